@@ -1,0 +1,62 @@
+"""`workbench.yaml`: one section for each stage, validated by that stage's own model."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from workbench.core.errors import WorkbenchError
+
+Section = TypeVar("Section", bound=BaseModel)
+
+
+def read_yaml(path: Path) -> Any:
+    """The content of a YAML file, or an error that names the file and the line."""
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from error
+    except yaml.YAMLError as error:
+        raise WorkbenchError(f"{path} is not valid YAML: {error}") from error
+
+
+def write_yaml(path: Path, content: Any) -> None:
+    """Replace a YAML file in one step, so that a crash leaves the old or the new one."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), "utf-8")
+    draft.replace(path)
+
+
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """The field and the cause of a validation error, without the offending value."""
+    problem = error.errors(include_input=False)[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    return field, problem["msg"].removeprefix("Value error, ")
+
+
+class Config:
+    """The settings file of one project."""
+
+    def __init__(self, path: Path, lock: Path) -> None:
+        self.path = path
+        self._lock = lock
+
+    def read(self, name: str, model: type[Section]) -> Section:
+        try:
+            return model.model_validate(self._sections().get(name) or {})
+        except ValidationError as error:
+            field, cause = first_problem(error)
+            raise WorkbenchError(f"{self.path.name}, {name}.{field}: {cause}.") from error
+
+    def write(self, name: str, section: BaseModel) -> None:
+        with FileLock(self._lock):
+            content = section.model_dump(mode="json", exclude_defaults=True)
+            write_yaml(self.path, self._sections() | {name: content})
+
+    def _sections(self) -> dict[str, Any]:
+        sections = read_yaml(self.path) if self.path.exists() else None
+        if not isinstance(sections, dict | None):
+            raise WorkbenchError(f"{self.path} must hold sections of the form `name: settings`.")
+        return sections or {}

@@ -1,0 +1,1 @@
+"""From files in any known format to records in the native one."""

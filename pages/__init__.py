@@ -1,0 +1,1 @@
+"""One short Streamlit script for each page of the app."""

@@ -1,0 +1,1 @@
+"""A simulated support agent, and the generator of its traces."""
