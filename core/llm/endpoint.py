@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from workbench.core.config import Config
 from workbench.core.errors import WorkbenchError
 from workbench.core.llm.env import REFERENCE
 from workbench.core.models import ToolCall
@@ -80,6 +81,16 @@ class Endpoint(BaseModel):
             return None
         spent = usage.input_tokens * self.input_price + usage.output_tokens * self.output_price
         return spent / 1e6
+
+
+class _AnySettings(BaseModel, extra="allow"):
+    pass
+
+
+def configured_endpoint(config: Config) -> Endpoint | None:
+    """The project's model, from the `model` section of its settings, if it has one."""
+    given = config.read("model", _AnySettings).model_extra
+    return config.read("model", Endpoint) if given else None
 
 
 class Tool(BaseModel):
