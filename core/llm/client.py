@@ -43,7 +43,7 @@ class ModelClient:
             raise EndpointError(f"{endpoint.api_key} holds characters that no key has.")
         self._slots = asyncio.Semaphore(endpoint.concurrency)
         self._http = httpx.AsyncClient(
-            headers=self._wire.headers | (self._wire.key_header(key) if key else {}),
+            headers=self._wire.headers | ({"authorization": f"Bearer {key}"} if key else {}),
             timeout=endpoint.timeout,
             limits=httpx.Limits(max_connections=endpoint.concurrency),
         )

@@ -184,7 +184,6 @@ class Wire:
     chat_path: str
     models_path: str
     headers: dict[str, str]
-    key_header: Callable[[str], dict[str, str]]
     body: Callable[[Endpoint, Sequence[Event], Sequence[Tool], Shape], Json]
     reply: Callable[[Json], Reply]
 
@@ -194,15 +193,13 @@ WIRES: dict[Provider, Wire] = {
         "/chat/completions",
         "/models",
         {},
-        lambda key: {"authorization": f"Bearer {key}"},
         _openai_body,
         _openai_reply,
     ),
     "anthropic": Wire(
         "/v1/messages",
         "/v1/models?limit=1000",
-        {"anthropic-version": "2023-06-01"},
-        lambda key: {"x-api-key": key},
+        {"anthropic-version": "2026-10-21"},
         _anthropic_body,
         _anthropic_reply,
     ),

@@ -178,8 +178,7 @@ def test_the_key_is_sent_and_never_repeated(provider, monkeypatch):
         endpoint = server.endpoint(provider, api_key="${MODEL_KEY}")
         with pytest.raises(EndpointError, match=r"Bad key \$\{MODEL_KEY\}"):
             call(endpoint, "chat", HELLO)
-    headers = server.requests[0].headers
-    assert headers.get("x-api-key") == key or headers["authorization"] == f"Bearer {key}"
+    assert server.requests[0].headers["authorization"] == f"Bearer {key}"
 
 
 @pytest.mark.parametrize(
