@@ -1,0 +1,1 @@
+"""From failures to families: signatures, grouping, placement and the map. No storage."""

@@ -1,0 +1,115 @@
+"""Sentence vectors from a small ONNX model, for signatures that say one thing in other words."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.core.errors import WorkbenchError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MOST_TOKENS = 96
+HUB_PATIENCE = 3.0
+
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+
+
+class Encoder:
+    """A mean-pooled sentence model."""
+
+    def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        self.name = name
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._truncation = Truncation(MOST_TOKENS)
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One unit row for each text, whatever other texts come with it."""
+        if not texts:
+            return np.empty((0, len(self._encode_one(""))), np.float32)
+        # An int8 model scales its activations by the whole batch, so each text runs alone.
+        chunks = [texts[start : start + 32] for start in range(0, len(texts), 32)]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            rows = pool.map(lambda chunk: np.stack([self._encode_one(t) for t in chunk]), chunks)
+            return np.concatenate(list(rows))
+
+    def _encode_one(self, text: str) -> NDArray[np.float32]:
+        spoken = " ".join(text.replace("_", " ").split())
+        tokens = self._tokenizer.encode(spoken, padding=None, truncation=self._truncation)
+        ids = np.array([tokens.ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+        states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        vector = states.sum(axis=0)
+        return np.asarray(vector / np.linalg.norm(vector), np.float32)
+
+
+def load_encoder(model: str | None = None) -> Encoder | None:
+    """The model with this hub name or in this folder; None where the hub cannot supply it."""
+    name = model or DEFAULT_MODEL
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        files = _files_in(folder)
+        if files is None:
+            raise WorkbenchError(
+                f"{folder} holds no sentence model.",
+                f"The folder needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.",
+            )
+    else:
+        files = _cached(name) or _downloaded(name)
+    return _opened(name, *files) if files else None
+
+
+@cache
+def _opened(name: str, weights: Path, tokenizer: Path) -> Encoder:
+    try:
+        return Encoder(name, weights, tokenizer)
+    except Exception as error:  # Neither library has a narrower base class.
+        raise WorkbenchError(
+            f"Cannot load the sentence model in {tokenizer.parent}: {error}",
+            "Delete that folder or replace its files.",
+        ) from error
+
+
+def _files_in(folder: Path) -> tuple[Path, Path] | None:
+    weights = next((folder / file for file in _WEIGHTS if (folder / file).is_file()), None)
+    return (weights, folder / _TOKENIZER) if weights and (folder / _TOKENIZER).is_file() else None
+
+
+def _cached(name: str) -> tuple[Path, Path] | None:
+    from huggingface_hub import constants
+
+    snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+    return next(filter(None, map(_files_in, sorted(snapshots.glob("*")))), None)
+
+
+def _downloaded(name: str) -> tuple[Path, Path] | None:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        # A download retries for half a minute; this asks once whether anyone is there.
+        get_hf_file_metadata(hf_hub_url(name, _TOKENIZER), timeout=HUB_PATIENCE)
+        tokenizer = Path(hf_hub_download(name, _TOKENIZER))
+        for weights in _WEIGHTS:
+            try:
+                return Path(hf_hub_download(name, weights)), tokenizer
+            except EntryNotFoundError:
+                continue
+    except Exception:  # Offline, refused, no such model or a full disk: TF-IDF still works.
+        return None
+    return None

@@ -1,0 +1,41 @@
+"""Words and short titles."""
+
+import re
+
+LONGEST_TITLE = 60
+
+FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the and or but so if as of to in on at by for from with into about than then that
+        this these those it its is are was were be been being am has have had do does did i me my
+        we our you your he she his her they them their there which who what when where while will
+        would could should can may might also just very s t""",
+    )
+)
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]\w*")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words; an identifier gives its parts, and Chinese or Japanese its characters."""
+    return [part.lower() for word in _WORD.findall(text) for part in _PART.findall(word)]
+
+
+def stem(word: str) -> str:
+    """A crude root, enough for `refunds`, `refunded` and `refunding` to meet."""
+    for ending in ("ing", "ed", "es", "s", "e"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            return word[: -len(ending)]
+    return word
+
+
+def headline(text: str) -> str:
+    """A masked text as a title: its first sentence, cut at a word."""
+    title = re.sub(r"(?<!\w)_(?!\w)", "…", text).strip(" *=-…:,.") or text
+    if len(title) > LONGEST_TITLE:
+        title = re.split(r"(?<=.{20})[.;] ", title)[0].rstrip(" …:,")
+    if len(title) > LONGEST_TITLE:
+        title = title[:LONGEST_TITLE].rsplit(" ", 1)[0].rstrip(" …:,;.") + "…"
+    first = title.partition(" ")[0]
+    return title[:1].upper() + title[1:] if first.isalpha() and first.islower() else title
