@@ -1,1 +1,9 @@
-"""A simulated support agent, and the generator of its traces."""
+"""A simulated support agent, and the generator of its traces.
+
+Every conversation, note, model name and contact detail here is made up by this code.
+"""
+
+from workbench.sample_data.bugs import BUGS
+from workbench.sample_data.simulation import generate, planted, write
+
+__all__ = ["BUGS", "generate", "planted", "write"]
