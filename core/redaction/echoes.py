@@ -1,0 +1,78 @@
+"""A value found in one place is found throughout its document, with or without its label."""
+
+from collections.abc import Iterable, Iterator
+
+from workbench.core.redaction.dates import spellings
+from workbench.core.redaction.plaintext import ESCAPED_APOSTROPHE, INNER_QUOTES, Span
+from workbench.core.redaction.replacements import KEPT, canonical, digits_of
+
+# Shorter values, such as "1" or "true", are mostly something else wherever they recur.
+_SHORTEST = 6
+_LONGEST = 256
+_UNMISTAKABLE = 16
+_FEW = 200
+_FOUND_BY_SHAPE_ALONE = (KEPT, "email", "ip_address")
+_FOLD = bytes.maketrans(
+    bytes(range(ord("A"), ord("Z") + 1)) + INNER_QUOTES + ESCAPED_APOSTROPHE,
+    bytes(range(ord("a"), ord("z") + 1)) + b"\x01" * len(INNER_QUOTES) + b"'",
+)
+
+
+def echoes(text: bytes, found: Iterable[Span]) -> Iterator[tuple[Span, bytes]]:
+    """Each place where a found value recurs, with the value as it was found."""
+    values = {(s.kind, text[s.start : s.end]) for s in found if s.kind not in _FOUND_BY_SHAPE_ALONE}
+    sought = {
+        spelling: (kind, value)
+        for kind, value in sorted(values)
+        for spelling in _spellings(kind, value)
+        if _SHORTEST <= len(spelling) <= _LONGEST
+    }
+    if not sought:
+        return
+    folded = text.translate(_FOLD)
+    search = _search_for_each if len(sought) <= _FEW else _search_for_all
+    for start, spelling in search(folded, sought.keys()):
+        end = start + len(spelling)
+        if _is_whole(folded, start, end):
+            kind, value = sought[spelling]
+            yield Span(start, end, kind), value
+
+
+def _spellings(kind: str, value: bytes) -> Iterable[bytes]:
+    folded = value.translate(_FOLD)
+    if kind == "birth_date":
+        return (folded, *spellings(value))
+    if kind in ("phone", "card", "ssn", "iban"):
+        return (folded, canonical(kind, value), *([digits_of(value)] if kind == "phone" else []))
+    return (folded, folded.replace(b"\\", b"\\\\"))
+
+
+def _is_whole(text: bytes, start: int, end: int) -> bool:
+    """Whether this is the value itself, and no part of a longer word or number."""
+    if end - start >= _UNMISTAKABLE and not text[start:end].isdigit():
+        return True
+    in_decimal = (
+        text[start - 1] == ord(".") and text[start - 2 : start].strip(b".").isdigit()
+    ) or (text[end] == ord(".") and text[end + 1 : end + 2].isdigit())
+    joined = text[start - 1 : start + 1].isalnum() or text[end - 1 : end + 1].isalnum()
+    return not (joined or in_decimal)
+
+
+def _search_for_each(text: bytes, sought: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    for spelling in sought:
+        start = text.find(spelling)
+        while start >= 0:
+            yield start, spelling
+            start = text.find(spelling, start + len(spelling))
+
+
+def _search_for_all(text: bytes, sought: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """One pass however many values there are, which keeps a huge customer list linear."""
+    known = set(sought)
+    lengths: dict[bytes, set[int]] = {}
+    for spelling in known:
+        lengths.setdefault(spelling[:_SHORTEST], set()).add(len(spelling))
+    for start in range(len(text)):
+        for length in lengths.get(text[start : start + _SHORTEST], ()):
+            if (spelling := text[start : start + length]) in known:
+                yield start, spelling

@@ -1,0 +1,202 @@
+"""Values under telling names: in JSON at any depth, reprs, headers, queries, XML and prose."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from workbench.core.redaction.dates import DATE
+from workbench.core.redaction.names import CODE, ENDINGS, PASSWORD, TOKEN
+from workbench.core.redaction.plaintext import INNER_QUOTES, QUOTES, Span
+from workbench.core.redaction.replacements import SECRET, STAND_IN, digits_of
+
+_QUOTE = f"[{QUOTES}]"
+_INNER = r"['\x01-\x05]"
+_SEPARATORS = (
+    # OpenTelemetry attributes and HAR headers put the name in one field and the value in another.
+    rf"{_QUOTE}, ?(?:{_QUOTE}type{_QUOTE}: ?{_QUOTE}\w+{_QUOTE}, ?)?{_QUOTE}value{_QUOTE}: ?",
+    rf"{_QUOTE}\s*:\s*",
+    rf"(?:{_INNER}\]?|\*\*|\))? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
+    rf"{_QUOTE}, ?",
+    r" (?:is|was):? ",
+    r"[> ]",
+)
+
+
+def label_pattern(extra_names: list[str]) -> str:
+    """Matches the end of a telling name, as group 1, and what leads from it to a value."""
+    endings = "|".join([ENDINGS, *(name.replace("_", "[ _.-]*") for name in extra_names)])
+    # After a mere space, only something that starts like a number or a date can be a value.
+    separators = "|".join(_SEPARATORS[:-1])
+    return rf"(?i)((?:{endings})s?)(?:{separators}|>| (?:[a-z]+ )?[+(]?\d| [^\s\"]+[\d_])"
+
+
+def _compile(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode(), re.IGNORECASE)
+
+
+_SEPARATOR = _compile("|".join(_SEPARATORS))
+_NAME_START = re.compile(rb"[\w.-]*")
+_FILLER = _compile(
+    r"|true|false|null|none|nil|undefined|n/a|yes|no|required|optional|missing|invalid|expired"
+    r"|incorrect|str|string|int|bool|any|bearer|basic|include|omit|same-origin|[*x.•]+"
+    r"|\$\{[^}]*\}|\$[A-Z_]+|\{\{?[\w .]*\}\}?|<[\w -]*>|%s|\[?redacted\]?|\[filtered\]"
+)
+_STAND_IN = re.compile(STAND_IN.encode())
+_SCHEME = _compile(r"(?:bearer|basic|token|digest|apikey) +")
+_STRING_PREFIX = _compile(rf"(?:[bur]|SecretStr\()(?={_INNER})")
+_BARE = _compile(rf"[^\s{QUOTES}`]{{1,4096}}")
+_BARE_IN_QUERY = _compile(rf"[^\s{QUOTES}`&;]{{1,4096}}")
+_ELEMENT = _compile(r'[^<"]{1,4096}(?=</)')
+_COOKIES = _compile(rf"[\w.-]{{1,200}}=[^\r\n{QUOTES}]*")
+_COOKIE_VALUE = _compile(r"=([^\s;]{12,})")
+_SOURCE_CODE = _compile(
+    r"[a-z_][\w.]*[(\[].*|[a-z_]+(?:\.[a-z_]+)+|\w*(?:password|token|secret|key)"
+)
+_PLAIN_WORDS = _compile(r"[a-z]{1,19}(?:[-_'][a-z]{1,19})*|\W+")
+_NUMBER = _compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+_SCHEMA = _compile(
+    rf"\{{\s*{_QUOTE}(?:description|title|anyOf|\$ref"
+    rf"|type{_QUOTE}:\s*{_QUOTE}(?:string|integer|number|object|array|boolean)){_QUOTE}"
+)
+_HEADER_PAIR = _compile(rf"[\[,] ?[\[(]b?{_QUOTE}(?:\w+-[\w-]+|authorization|cookie)\Z")
+_PERSONAL = {
+    CODE: _compile(r"\d{3,8}(?![\w-]|\.\d)"),
+    "birth_date": DATE,
+    "phone": _compile(r"\+?\(?\d(?:\)?[ ./-]?\(?\d){6,14}(?:\.0)?(?!\w)"),
+    "ssn": _compile(r"\d{3}[ -]?\d\d[ -]?\d{4}(?:\.0)?(?!\w)"),
+    "card": _compile(r"\d(?:[ -]?\d){11,18}(?:\.0)?(?!\w)"),
+}
+
+
+def name_at(text: bytes, start: int, end: int) -> str:
+    """The whole name whose last words lie between `start` and `end`."""
+    before = _NAME_START.match(text[max(start - 64, 0) : start][::-1])
+    return text[start - (before.end() if before else 0) : end].decode()
+
+
+def values_after(text: bytes, name: str, kind: str, position: int) -> list[Span]:
+    """The values of a field whose name ends at `position`."""
+    match = _SEPARATOR.match(text, position)
+    if match is None or not _is_label(text, name, kind, match):
+        return []
+    separator, start = match[0], match.end()
+    if prefix := _STRING_PREFIX.match(text, start):
+        start = prefix.end()
+    opener, in_document = text[start : start + 1], separator.startswith(b'"')
+    if not opener or _STAND_IN.match(text, start) or (opener == b'"' and not in_document):
+        return []
+    if opener in b"\"'`" + INNER_QUOTES:
+        return _quoted(text, kind, start + 1, _closing(opener).search(text, start + 1))
+    if opener in b"[{" and separator[:1] in b"\"'" + INNER_QUOTES:
+        return (
+            [] if _SCHEMA.match(text, start) else list(_members(text, kind, start, separator[:1]))
+        )
+    if in_document:
+        number = _NUMBER.match(text, start)
+        return _whole_number(text, kind, number) if number else []
+    return _unquoted(text, name, kind, separator, start)
+
+
+def _is_label(text: bytes, name: str, kind: str, separator: re.Match[bytes]) -> bool:
+    position, written = separator.start(), separator[0]
+    if written.rstrip().endswith(b","):
+        return _HEADER_PAIR.search(text, max(position - 80, 0), position) is not None
+    if written == b" " and kind in (PASSWORD, TOKEN):
+        return name.startswith("--") or kind == PASSWORD
+    if name == "token":
+        return b"logprob" not in text[max(position - 80, 0) : position + 100]
+    return not (name.lower() == "pwd" and b"/" in text[separator.end() : separator.end() + 2])
+
+
+@cache
+def _closing(quote: bytes) -> re.Pattern[bytes]:
+    """A string ends at its own quote or, if it was cut off, at that of a string around it."""
+    outer = INNER_QUOTES[: quote[0]] if quote in INNER_QUOTES else quote
+    return re.compile(b'["%s]' % outer)
+
+
+def _quoted(text: bytes, kind: str, start: int, closing: re.Match[bytes] | None) -> list[Span]:
+    end = closing.start() if closing else start
+    if kind not in _PERSONAL:
+        return _secret(text, start, end)
+    if match := _PERSONAL[kind].match(text, start, end):
+        return [Span(start, match.end(), SECRET if kind == CODE else kind)]
+    if kind == "birth_date" and end - start <= 40 and digits_of(text[start:end]):
+        return [] if _STAND_IN.search(text, start, end) else [Span(start, end, kind)]
+    return []
+
+
+def _secret(text: bytes, start: int, end: int) -> list[Span]:
+    if scheme := _SCHEME.match(text, start, end):
+        start = scheme.end()
+    if _FILLER.fullmatch(text, start, end):
+        return []
+    # A cookie's value may turn up elsewhere without the rest of its header.
+    parts = (Span(*part.span(1), SECRET) for part in _COOKIE_VALUE.finditer(text, start, end))
+    return [Span(start, end, SECRET), *parts]
+
+
+def _whole_number(text: bytes, kind: str, number: re.Match[bytes]) -> list[Span]:
+    digits = number[0].removesuffix(b".0")
+    if kind == "birth_date":
+        return [Span(*number.span(), kind)]
+    if not digits.isdigit() or len(digits) < (6 if kind == TOKEN else 3):
+        return []
+    if kind in _PERSONAL and not _PERSONAL[kind].fullmatch(digits):
+        return []
+    return [Span(*number.span(), SECRET if kind in (PASSWORD, TOKEN, CODE) else kind)]
+
+
+@cache
+def _member(quote: bytes) -> re.Pattern[bytes]:
+    ends = _closing(quote).pattern[1:-1]
+    return re.compile(
+        rb"%s([^%s]*+)(?:%s(\s*:)?|(?=.))|(%s)|[\[\]{}%s]"
+        % (quote, ends, quote, _NUMBER.pattern, ends)
+    )
+
+
+def _members(text: bytes, kind: str, start: int, quote: bytes) -> Iterator[Span]:
+    """The strings and numbers in a list or an object. Its keys stay."""
+    depth, key = 0, b""
+    for token in _member(quote).finditer(text, start, start + 65536):
+        if token[2]:
+            key = token[1]
+        elif token[1] is not None:
+            if key not in (b"type", b"name"):
+                closing = _closing(quote).match(text, token.end(1))
+                yield from _quoted(text, kind, token.start(1), closing)
+        elif token[3]:
+            yield from _whole_number(text, kind, token)
+        else:
+            depth += 1 if token[0] in b"[{" else -1 if token[0] in b"]}" else -depth
+            if depth == 0:
+                break
+    else:
+        return
+
+
+def _unquoted(text: bytes, name: str, kind: str, separator: bytes, start: int) -> list[Span]:
+    if kind in _PERSONAL:
+        match = _PERSONAL[kind].match(text, start)
+        return [Span(start, match.end(), SECRET if kind == CODE else kind)] if match else []
+    if separator == b">":
+        match = _ELEMENT.match(text, start)
+        return _secret(text, *match.span()) if match else []
+    if name.lower().endswith("cookie") and (match := _COOKIES.match(text, start)):
+        return _secret(text, *match.span())
+    if scheme := _SCHEME.match(text, start):
+        start = scheme.end()
+    assigned = separator == b"="
+    match = (_BARE_IN_QUERY if assigned else _BARE).match(text, start)
+    if match is None or _STAND_IN.match(text, start) or _FILLER.fullmatch(match[0].rstrip(b",.)")):
+        return []
+    value = match[0].rstrip(b".,;:)]}")
+    if _SOURCE_CODE.fullmatch(value) and len(value) < 100:
+        return []
+    # In prose the next word is seldom the secret: "the password is wrong", "token: expected".
+    ends_line = text[match.end() : match.end() + 1] in b'\r\n"' + INNER_QUOTES
+    stated = assigned or (kind == PASSWORD and separator.strip() in (b":", b"=") and ends_line)
+    if not stated and (len(value) < 6 or _PLAIN_WORDS.fullmatch(value.rstrip(b"!?*"))):
+        return []
+    return _secret(text, start, start + len(value))

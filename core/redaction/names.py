@@ -1,0 +1,62 @@
+"""Field names that say what their value is."""
+
+import re
+from functools import lru_cache
+
+PASSWORD = "password"
+TOKEN = "token"
+"""A secret under a name that is also an everyday word, so prose needs a closer look."""
+CODE = "code"
+"""A secret of a few digits."""
+
+# A name counts by its last words: `db_password` does, and `password_policy` does not.
+_ENDINGS = {
+    PASSWORD: "pass_word|passwd|pass_phrase|pass_code|pwd|password_(?:hash|confirm|confirmation)"
+    "|(?:db|smtp|user|admin|mail|ftp|redis)_pass|client_secret"
+    "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)_key",
+    TOKEN: "token|secret|authorization|auth|credential|cookie|jwt|bearer|sessid|jsessionid",
+    CODE: "cvv|cvv2|cvc|pin|pin_code|otp|security_code",
+    "birth_date": "dob|birth_date|birth_day|date_of_birth|born|born_on",
+    "phone": "(?:phone|telephone|mobile|cell|fax)(?:_number|_no)?|tel|msisdn|whatsapp"
+    "|call_(?:me|us)_(?:at|on)",
+    "ssn": "ssn|social_security(?:_number|_no)?",
+    "card": "(?:card|cc)_(?:number|num|no)",
+}
+ENDINGS = "|".join(_ENDINGS.values()).replace("_", "[ _.-]?")
+"""Matches the end of any telling name, in lower case."""
+
+_KINDS = [
+    # `PGPASSWORD` and `accesstoken` have no break between their words, but `hotel` is no `tel`.
+    (kind, re.compile(rf"(?:^|_{glued})(?:{endings.replace('_', '_?')})s?$"))
+    for kind, endings in _ENDINGS.items()
+    for glued in ["|(?=passw|token|secret|api_?key)"]
+]
+_HARMLESS = re.compile(
+    r"tokens$|(?:^|_)(?:page|next|prev|previous|continuation|pagination|cursor|sync|resume"
+    r"|cancel|cancellation|idempotency|bos|eos|eot|pad|unk|sep|cls|mask|stop|start|end|special"
+    r"|first|last|per|max|input|output|prompt|completion|total|unexpected)_?token$"
+    r"|^(?:has|is|use|needs|requires|show)_[a-z_]+$|(?:^|_)(?:cells|pins)$"
+)
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+
+
+def snake_case(name: str) -> str:
+    return _WORD_BREAK.sub("_", name).strip("_").lower()
+
+
+@lru_cache(maxsize=4096)
+def kind_of_name(name: str) -> str | None:
+    """What a field of this name holds, or None where the name does not tell."""
+    words = snake_case(name)
+    if " " not in name and _HARMLESS.search(words):
+        return None
+    return next((kind for kind, ending in _KINDS if ending.search(words)), None)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a field, header or variable of this name holds a secret.
+
+    >>> is_secret_name("X-Api-Key"), is_secret_name("page_token")
+    (True, False)
+    """
+    return kind_of_name(name) in (PASSWORD, TOKEN, CODE)

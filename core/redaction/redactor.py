@@ -1,0 +1,49 @@
+"""The redactor: the same result for a document, a value or a text."""
+
+import json
+from collections import Counter
+from hashlib import blake2b
+from typing import Any
+
+from workbench.core.redaction.plaintext import PlainText
+from workbench.core.redaction.replacements import SECRET, Finding, stand_ins
+from workbench.core.redaction.scanner import scanner_for
+from workbench.core.redaction.settings import RedactionSettings
+from workbench.core.redaction.splice import as_document, splice
+
+
+class Redactor:
+    """Replaces personal values by stand-ins that depend on `key`, and removes secrets.
+
+    >>> Redactor(b"key").redact({"password": "hunter2", "note": "tried hunter2"})
+    {'password': '[secret-removed]', 'note': 'tried [secret-removed]'}
+    """
+
+    def __init__(self, key: bytes, settings: RedactionSettings | None = None) -> None:
+        self._key = blake2b(key, digest_size=32).digest()
+        self._settings = (settings or RedactionSettings()).model_dump_json()
+
+    def redact_json(self, document: bytes) -> bytes:
+        """A compact UTF-8 JSON object or array, redacted; the same object if nothing was found."""
+        plain = PlainText(document)
+        hits = scanner_for(self._settings).hits(plain.text)
+        return splice(plain, hits, self._key) if hits else document
+
+    def redact(self, value: Any) -> Any:
+        """Any JSON value, redacted. The original is not changed."""
+        document = as_document([value])
+        redacted = self.redact_json(document)
+        return value if redacted is document else json.loads(redacted)[0]
+
+    def redact_text(self, text: str) -> str:
+        return str(self.redact(text))
+
+    def findings(self, value: Any) -> list[Finding]:
+        """What `redact` would replace, and where."""
+        new = Counter(stand_ins(self.redact(value))) - Counter(stand_ins(value))
+        return list(new.elements())
+
+
+def holds_secret(text: str) -> bool:
+    """Whether a text holds a key, a token or a password, as opposed to naming one."""
+    return any(finding.kind == SECRET for finding in Redactor(b"").findings(text))
