@@ -8,6 +8,16 @@ from pydantic import BaseModel, Field
 
 from workbench.core.models import RunInfo
 
+Json = dict[str, Any]
+
+
+class SavedMapping(BaseModel):
+    """What the user once said about a table, for the next one with the same columns."""
+
+    columns: list[str]
+    mapping: dict[str, str] = Field(default_factory=dict)
+    pass_at: float | None = None
+
 
 class ReadOptions(BaseModel):
     """What the user said about the files, where recognition is not enough."""
@@ -16,6 +26,19 @@ class ReadOptions(BaseModel):
     run: str | None = Field(None, description="The run's name, in place of the file's own.")
     mapping: dict[str, str] = Field(default_factory=dict, description="Field to column or path.")
     pass_at: float | None = Field(None, description="The lowest score that passes.")
+    remembered: list[SavedMapping] = Field(default_factory=list)
+
+
+@dataclass(slots=True)
+class FileInfo:
+    """What was recognised in one file. Only tables have columns and a mapping."""
+
+    name: str
+    format: str
+    size: int | None
+    columns: list[str] | None = None
+    mapping: dict[str, str] | None = None
+    pass_at: float | None = None
 
 
 @dataclass(slots=True)
@@ -48,3 +71,12 @@ class Batch(Protocol):
         """How many of the file's bytes on disk it accounts for."""
 
     def items(self) -> Iterator[Record | Problem | RunInfo]: ...
+
+
+class BadRecordError(Exception):
+    """One record cannot be read. The cause never quotes the record."""
+
+    def __init__(self, cause: str, field: str | None = None) -> None:
+        super().__init__(cause, field)
+        self.cause = cause
+        self.field = field

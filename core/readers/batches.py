@@ -1,0 +1,82 @@
+"""The units of work that a reading hands to the process pool."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.models import RunInfo
+from workbench.core.readers.format import WRONG_SHAPE, Context, explain
+from workbench.core.readers.pieces import Piece
+from workbench.core.readers.records import BadRecordError, Json, Problem, Record
+from workbench.core.readers.registry import format_named
+from workbench.core.readers.values import has_long_integer, parse
+
+
+def records_in(pieces: Iterable[Piece]) -> Iterator[tuple[int | None, Json | BadRecordError]]:
+    """Each record with its line."""
+    for line, raw, many, _ in pieces:
+        if isinstance(raw, BadRecordError):
+            yield line, raw
+        elif not many:
+            yield line, _record(raw, None)
+        else:
+            exact = None if has_long_integer(raw) else False
+            for number, text in enumerate(raw.split(b"\n"), line or 1):
+                if text[:1] == b"{" or text.strip(b" \t\r\0\x1a"):
+                    yield number, _record(text, exact)
+
+
+def _record(raw: bytes, exact: bool | None) -> Json | BadRecordError:
+    try:
+        value = parse(raw, exact=exact)
+    except BadRecordError as error:
+        return error
+    return as_record(value)
+
+
+def as_record(value: Any) -> Json | BadRecordError:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
+        return {"messages": value}
+    return BadRecordError("not a JSON object")
+
+
+@dataclass
+class ReadyBatch:
+    """Items that need no more work."""
+
+    ready: list[Problem | RunInfo]
+    size: int = 0
+
+    def items(self) -> Iterator[Record | Problem | RunInfo]:
+        return iter(self.ready)
+
+
+@dataclass
+class TextBatch:
+    """Unparsed records that each hold whole traces."""
+
+    file: str
+    format: str
+    context: Context
+    pieces: list[Piece]
+    size: int
+
+    def items(self) -> Iterator[Record | Problem | RunInfo]:
+        convert = format_named(self.format).traces
+        assert convert is not None
+        for line, record in records_in(self.pieces):
+            try:
+                if isinstance(record, BadRecordError):
+                    raise record
+                for item in convert(record, self.context):
+                    if isinstance(item, dict):
+                        yield Record(item, self.file, line)
+                    elif isinstance(item, BadRecordError):
+                        yield Problem(self.file, line, item.field, item.cause)
+                    else:
+                        yield item
+            except (BadRecordError, *WRONG_SHAPE) as error:
+                why = explain(error)
+                yield Problem(self.file, line, why.field, why.cause)

@@ -1,0 +1,227 @@
+"""Chat messages of every dialect as native events.
+
+OpenAI (chat and responses), Anthropic, Bedrock, Gemini, LangChain, Inspect, the Vercel AI SDK,
+Pydantic AI and OpenTelemetry's GenAI conventions differ only in what they call things.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.core.models.fields import as_text
+from workbench.core.readers.records import BadRecordError, Json
+from workbench.core.readers.values import dig, first, mapping, number, objects, present, unpack
+
+_ROLES = {
+    "human": "user",
+    "customer": "user",
+    "ai": "assistant",
+    "gpt": "assistant",
+    "bot": "assistant",
+    "model": "assistant",
+    "chatbot": "assistant",
+    "developer": "system",
+    "function": "tool",
+    "tool-response": "tool",
+    "tool-call": "assistant",
+}
+_LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function")
+_CALLS = ("tool_use", "server_tool_use", "tool_call", "tool-call", "function_call")
+_RESULTS = (
+    "tool_result",
+    "tool-result",
+    "tool_call_response",
+    "function_call_output",
+    "function_response",
+)
+_WRAPPED_CALLS = ("toolUse", "functionCall", "function_call")
+_WRAPPED_RESULTS = ("toolResult", "functionResponse", "function_response")
+_THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
+_MEDIA = ("image", "audio", "video", "file", "document", "blob", "inline_data", "inlineData")
+_CALL_IDS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
+_TOOL_NAMES = ("name", "toolName", "tool_name", "function", "tool")
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        isinstance(value.get("role"), str)
+        or (value.get("type") in _LANGCHAIN_TYPES and ("content" in value or "data" in value))
+        or value.get("type") in ("function_call", "function_call_output")
+        or (value.get("type") == "constructor" and "content" in mapping(value.get("kwargs")))
+        or {"from", "value"} <= value.keys()
+    )
+
+
+def is_conversation(value: Any) -> bool:
+    return isinstance(value, list) and any(is_message(item) for item in value[:3])
+
+
+def conversation(messages: Any, default_role: str = "user") -> list[Json]:
+    """The events in a list of messages. Each result is given its tool's name."""
+    if not isinstance(messages, list):
+        raise BadRecordError("not a list of messages", "messages")
+    return name_results([e for message in messages for e in _events(message, default_role)])
+
+
+def name_results(events: list[Json]) -> list[Json]:
+    tools: dict[str, str] = {}
+    for event in events:
+        if event["type"] == "tool_call" and "call_id" in event:
+            tools[event["call_id"]] = event["tool"]
+        elif event["type"] == "tool_result" and event.get("call_id") in tools:
+            event.setdefault("tool", tools[event["call_id"]])
+    return events
+
+
+def transcript(events: list[Json]) -> Json:
+    """A trace's input, output and events: the first request, the last answer and all between."""
+    said = [event for event in events if event["type"] == "message"]
+    asked = next((e["content"] for e in said if e["role"] == "user"), None)
+    answer = next((e["content"] for e in reversed(said) if e["role"] == "assistant"), None)
+    return present(input=present(text=asked), output=present(text=answer), events=events)
+
+
+def say(role: str, content: Any) -> Json:
+    return {"type": "message", "role": role, "content": as_text(content)}
+
+
+def tool_call(tool: Any, arguments: Any, call_id: Any = None) -> Json:
+    """Arguments that are not one JSON object stay text, for the trace model to make out."""
+    unpacked = unpack(arguments)
+    if arguments is None or arguments == "":
+        unpacked = {}
+    return {
+        "type": "tool_call",
+        "tool": as_text(tool) or "unknown",
+        "arguments": unpacked if isinstance(unpacked, dict) else arguments,
+    } | present(call_id=as_text(call_id))
+
+
+def tool_result(tool: Any, result: Any, call_id: Any = None, error: Any = None) -> Json:
+    """`error` is the error's text, or True where the result is that text."""
+    if isinstance(result, list) and result and all(_is_text(part) for part in result):
+        result = "\n".join(part["text"] for part in result)
+    if error is True:
+        result, error = None, as_text(result) or "error"
+    event = {"type": "tool_result"} | present(tool=as_text(tool), call_id=as_text(call_id))
+    return event | ({} if result is None else {"result": result}) | present(error=error or None)
+
+
+def _is_text(part: Any) -> bool:
+    return isinstance(part, dict) and isinstance(part.get("text"), str)
+
+
+def _events(message: Any, default_role: str) -> Iterator[Json]:
+    if isinstance(message, list) and len(message) == 2 and isinstance(message[0], str):
+        message = {"role": message[0], "content": message[1]}
+    if not isinstance(message, dict):
+        yield from _content(message, default_role)
+        return
+    message = _without_envelope(message)
+    if "role" not in message and message.get("type") in (*_CALLS, *_RESULTS, *_THOUGHTS):
+        yield from _content([message], "assistant")
+        return
+    role = _role(message, default_role)
+    content = first(message, "content", "parts", "contents", "value", "text", "refusal")
+    if content == [] and message.get("parts"):
+        content = message["parts"]
+    if role == "tool" and not any(_is_result(part) for part in objects(content)):
+        yield _result(message, content)
+        return
+    events = list(_content(content, role))
+    yield from events
+    if not any(event["type"] == "tool_call" for event in events):
+        yield from map(_call, _listed_calls(message))
+
+
+def _without_envelope(message: Json) -> Json:
+    if message.get("type") == "constructor" and isinstance(message.get("kwargs"), dict):
+        kind = str(dig(message, "id", -1)).removesuffix("Chunk").removesuffix("Message")
+        return {"role": kind, **message["kwargs"]}
+    if message.get("type") in _LANGCHAIN_TYPES and isinstance(message.get("data"), dict):
+        return {"role": message["type"], **message["data"]}
+    if "role" not in message and isinstance(message.get("message"), dict):
+        return mapping(message["message"])
+    return message
+
+
+def _role(message: Json, default: str) -> str:
+    named = first(message, "role", "from")
+    if named is None and message.get("type") in _LANGCHAIN_TYPES:
+        named = message["type"]
+    role = str(named or default).strip().lower().removeprefix("messagerole.")
+    return _ROLES.get(role, role)
+
+
+def _listed_calls(message: Json) -> list[Json]:
+    calls = objects(unpack(first(message, "tool_calls", "toolCalls")))
+    calls += objects(message.get("invalid_tool_calls"))
+    calls = calls or objects(dig(message, "additional_kwargs", "tool_calls"))
+    return calls or objects([message.get("function_call")])
+
+
+def _content(content: Any, role: str) -> Iterator[Json]:
+    texts: list[str] = []
+    for part in content if isinstance(content, list) else [content]:
+        event = _part(part) if isinstance(part, dict) else as_text(part)
+        if isinstance(event, str):
+            texts += [event] if event else []
+            continue
+        if texts:
+            yield say(role, "\n".join(texts))
+            texts = []
+        yield event
+    if texts:
+        yield say(role, "\n".join(texts))
+
+
+def _is_result(part: Json) -> bool:
+    kind = str(part.get("type"))
+    return kind in _RESULTS or kind.endswith("_tool_result") or bool(first(part, *_WRAPPED_RESULTS))
+
+
+def _part(part: Json) -> Json | str:
+    kind = str(part.get("type") or "")
+    if kind in _CALLS or first(part, *_WRAPPED_CALLS):
+        return _call(mapping(first(part, *_WRAPPED_CALLS)) or part)
+    if _is_result(part):
+        part = mapping(first(part, *_WRAPPED_RESULTS)) or part
+        return _result(part, first(part, "content", "response", "result", "output"))
+    if kind in _THOUGHTS or part.get("thought") is True:
+        thought = as_text(first(part, "thinking", "summary", "reasoning", "text", "content"))
+        hidden = part.get("redacted") and not part.get("summary")
+        return {"type": "reasoning", "content": thought} if thought and not hidden else ""
+    text = first(part, "text", "content", "refusal")
+    if isinstance(text, str) and (kind or part.keys() & {"text"}) and kind != "blob":
+        return text
+    if kind in ("text", "input_text", "output_text"):
+        return as_text(dig(text, "value") or text)
+    medium = next((name for name in _MEDIA if name in kind or (not kind and name in part)), None)
+    return f"[{medium}]" if medium and (kind or len(part) == 1) else as_text(part)
+
+
+def _call(call: Json) -> Json:
+    call = mapping(call.get("tool_call")) or call
+    function = mapping(call.get("function")) or call
+    arguments = first(function, "arguments", "args", "input", "parameters")
+    return tool_call(first(function, *_TOOL_NAMES), arguments, first(call, *_CALL_IDS))
+
+
+def _result(holder: Json, result: Any) -> Json:
+    error = holder.get("error")
+    if isinstance(error, dict):
+        error = error.get("message") or as_text(error)
+    flagged = first(holder, "is_error", "isError") is True or holder.get("status") == "error"
+    call_id = dig(holder, "tool_call_ids", 0) or first(holder, *_CALL_IDS)
+    return tool_result(first(holder, *_TOOL_NAMES), result, call_id, error or flagged)
+
+
+def token_metrics(usage: Any) -> Json:
+    """Token counts under our names, from any provider's usage object."""
+    given = first(usage, "input_tokens", "prompt_tokens", "inputTokens", "promptTokens")
+    made = first(usage, "output_tokens", "completion_tokens", "outputTokens", "completionTokens")
+    given = number(first(usage, "input", "prompt") if given is None else given)
+    made = number(first(usage, "output", "completion") if made is None else made)
+    total = number(first(usage, "total_tokens", "totalTokens", "total"))
+    if total is None and given is not None and made is not None:
+        total = given + made
+    return present(input_tokens=given, output_tokens=made, total_tokens=total)

@@ -1,0 +1,138 @@
+"""Cuts JSON text into records without parsing it, so that workers can parse them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from workbench.core.readers import limits
+from workbench.core.readers.records import BadRecordError
+from workbench.core.readers.values import encode
+
+_BETWEEN_RECORDS = b" \t\r\n,[]\0\x1a"
+
+
+class Piece(NamedTuple):
+    """The JSON text of one record, or why there is none."""
+
+    line: int | None
+    raw: bytes | BadRecordError
+    many: bool = False
+    """It holds a record on each line."""
+    offset: int = 0
+
+
+def piece_of(line: int | None, value: Any) -> Piece:
+    try:
+        raw = encode(value)
+    except BadRecordError as error:
+        return Piece(line, error)
+    if len(raw) > limits.RECORD_BYTES:
+        return Piece(line, BadRecordError(limits.too_large(limits.RECORD_BYTES)))
+    return Piece(line, raw)
+
+
+def cut_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Piece]:
+    """Blocks of whole lines. A line past the limit is dropped as it is read."""
+    line, held, length = 1, list[bytes](), 0
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1
+        if not end:
+            length += len(chunk)
+            held = [*held, chunk] if length <= limit else []
+            continue
+        start = 0
+        if length + chunk.find(b"\n") > limit:
+            yield Piece(line, BadRecordError(limits.too_large(limit)))
+            line, held, start = line + 1, [], chunk.find(b"\n") + 1
+        block = b"".join([*held, memoryview(chunk)[start:end]])
+        if not block.isspace():
+            yield Piece(line, block, many=True)
+        line += block.count(b"\n")
+        held, length = [chunk[end:]], len(chunk) - end
+    if length > limit:
+        yield Piece(line, BadRecordError(limits.too_large(limit)))
+    elif length:
+        yield Piece(line, b"".join(held), many=True)
+
+
+def cut_values(
+    chunks: Iterable[bytes], depth: int, limit: int, key: str | None = None
+) -> Iterator[Piece]:
+    """The objects and arrays that open at `depth`; with `key`, only those under that key.
+
+    Depth 1 is values written back to back, 2 the elements of an array, 3 those of `{key: [...]}`.
+    """
+    opening = re.compile(rb'"(?:%s)"\s*:\s*\[?\s*\Z' % (key or "").encode())
+    line, offset, wanted = 1, 0, key is None
+    for inside, text, newlines in _stretches(chunks, depth, limit):
+        if inside is None:
+            yield Piece(line, BadRecordError("the file is cut off here"), offset=offset)
+        elif inside and wanted:
+            too_large = BadRecordError(limits.too_large(limit))
+            yield Piece(line, too_large if text is None else text, offset=offset)
+        elif not inside and text is not None:
+            if key is not None:
+                listed = wanted and not re.search(rb"[\]}:]", text)
+                wanted = listed or bool(opening.search(text[-400:]))
+            if wanted and (key is None or listed) and text.strip(_BETWEEN_RECORDS):
+                blank = len(text) - len(text.lstrip(_BETWEEN_RECORDS))
+                stray = BadRecordError("not a JSON object")
+                yield Piece(line + text.count(b"\n", 0, blank), stray, offset=offset)
+        line, offset = line + newlines, offset + 1 + len(text or b"")
+
+
+def _stretches(
+    chunks: Iterable[bytes], depth: int, limit: int
+) -> Iterator[tuple[bool | None, bytes | None, int]]:
+    """Alternately the text between values and a value: (is a value, text, newlines in it).
+
+    The text is None past the limit. A file that ends too soon gives a last one of None.
+    """
+    scanner, inside = _Scanner(), False
+    held: list[bytes] = []
+    length = newlines = 0
+    for chunk in chunks:
+        start = 0
+        for edge in scanner.edges(chunk, depth):
+            part = chunk[start:edge]
+            text = b"".join([*held, part]) if length + len(part) <= limit else None
+            yield inside, text, newlines + part.count(b"\n")
+            held, length, newlines, start, inside = [], 0, 0, edge, not inside
+        length, newlines = length + len(chunk) - start, newlines + chunk.count(b"\n", start)
+        held = [*held, chunk[start:]] if length <= limit else []
+    if not inside:
+        yield False, b"".join(held), newlines
+    if scanner.depth > 0:
+        yield None, None, 0
+
+
+class _Scanner:
+    """Finds the brackets that lie outside strings, a chunk at a time."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self._in_string = False
+        self._escaping = False
+
+    def edges(self, chunk: bytes, depth: int) -> list[int]:
+        """Where values at `depth` start and end."""
+        import numpy as np
+
+        if self._escaping:
+            chunk = b"." + chunk[1:]
+        chunk = chunk.replace(b"\\\\", b"..").replace(b'\\"', b"..")
+        self._escaping = chunk.endswith(b"\\")
+        text = np.frombuffer(chunk, np.uint8)
+        quotes = np.flatnonzero(text == ord('"'))
+        folded = text | 32  # Square brackets become braces.
+        brackets = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
+        brackets = brackets[(np.searchsorted(quotes, brackets) + self._in_string) % 2 == 0]
+        closes = folded[brackets] == ord("}")
+        after = self.depth + np.cumsum(np.where(closes, -1, 1))
+        # A stray closing bracket must not hide what follows it.
+        after -= np.minimum(np.minimum.accumulate(after), 0)
+        before = np.concatenate(([self.depth], after[:-1]))[: len(after)]
+        self.depth = int(after[-1]) if len(after) else self.depth
+        self._in_string ^= len(quotes) % 2 == 1
+        edges: list[int] = (brackets + closes)[np.maximum(before, after) == depth].tolist()
+        return edges

@@ -1,0 +1,148 @@
+"""Where bytes come from: files, folders, globs, uploads and standard input."""
+
+import codecs
+import glob
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import zstandard
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.readers import limits
+
+_COMPRESSED = (".gz", ".zst")
+_DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xlsx", ".xml", ".eval")
+
+
+@dataclass
+class Source:
+    """One file, which can be read any number of times. What is not on disk stays in memory."""
+
+    name: str
+    content: Path | bytes
+    optional: bool = False
+    """Met in a folder under a name that does not promise data."""
+    position: int = 0
+    damaged: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    @property
+    def stem(self) -> str:
+        return _uncompressed(Path(self.name)).stem
+
+    @property
+    def suffix(self) -> str:
+        return _uncompressed(Path(self.name)).suffix.lower()
+
+    def stored(self) -> IO[bytes]:
+        """The bytes as they are stored, for formats that seek."""
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        return self.content.open("rb")
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The decompressed bytes, without a byte order mark."""
+        with self.stored() as stored, io.BufferedReader(_Expanded(self, stored)) as stream:
+            if stream.peek(3).startswith(codecs.BOM_UTF8):
+                stream.read(3)
+            yield stream
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def chunks(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            while chunk := stream.read(limits.BATCH_BYTES):
+                yield chunk
+
+
+class _Expanded(io.RawIOBase):
+    """Decompresses within the limit, and keeps what came before any damage."""
+
+    def __init__(self, source: Source, stored: IO[bytes]) -> None:
+        self._source, self._stored, self._expanded = source, stored, 0
+        magic = stored.read(4)
+        stored.seek(0)
+        self._stream: Any = stored
+        if magic.startswith(b"\x1f\x8b"):
+            self._stream = gzip.GzipFile(fileobj=stored)
+        elif magic == zstandard.FRAME_HEADER:
+            self._stream = zstandard.ZstdDecompressor().stream_reader(
+                stored, read_across_frames=True, closefd=False
+            )
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count: int = self._stream.readinto1(buffer)
+        except (EOFError, zlib.error, gzip.BadGzipFile, zstandard.ZstdError):
+            self._source.damaged, self._stream = True, io.BytesIO()
+            return 0
+        self._expanded += count
+        self._source.position = self._stored.tell()
+        if limits.expands_too_far(self._source.position, self._expanded):
+            raise WorkbenchError(
+                f"{self._source.name} {limits.EXPANDS_TOO_FAR}.",
+                "If it is genuine, decompress it first.",
+            )
+        return count
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+def is_location(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) or hasattr(value, "read")
+
+
+def find_sources(location: Any) -> list[Source]:
+    """The files that a path, folder, glob, "-" or open file stands for."""
+    if not isinstance(location, str | os.PathLike):
+        content = location.getvalue() if hasattr(location, "getvalue") else location.read()
+        if isinstance(content, str):
+            content = content.encode(errors="surrogatepass")
+        return [Source(str(getattr(location, "name", "upload")), content)]
+    if location == "-":
+        return [Source("stdin", sys.stdin.buffer.read())]
+    path = Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on an unknown user
+    if path.exists():
+        return _sources_at(path)
+    matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 - may be absolute
+    if not matches:
+        raise WorkbenchError(f"No file matches {location}.", "Check the path.")
+    found = {source.name: source for match in matches for source in _sources_at(Path(match), True)}
+    if not found:
+        raise WorkbenchError(f"{location} matches only empty folders.")
+    return list(found.values())
+
+
+def _sources_at(path: Path, may_be_empty: bool = False) -> list[Source]:
+    if not path.is_dir():
+        # A pipe can be read only once.
+        return [Source(str(path), path if path.is_file() else path.read_bytes())]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for file in (Path(folder, name) for name in sorted(names)):
+            if file.is_file() and not file.name.startswith((".", "~$")):
+                optional = _uncompressed(file).suffix.lower() not in _DATA
+                found.append(Source(str(file), file, optional))
+    if not found and not may_be_empty:
+        raise WorkbenchError(f"The folder {path} holds no files.")
+    return found
