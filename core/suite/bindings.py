@@ -1,0 +1,39 @@
+"""Stand-ins for personal values, and the test-account values that can take their place."""
+
+import re
+from typing import Any
+
+from workbench.core.redaction import STAND_IN
+from workbench.core.suite.model import BEHAVIOUR, RegressionTest
+
+_STAND_IN = re.compile(STAND_IN)
+
+
+def is_stand_in(value: Any) -> bool:
+    return isinstance(value, str) and _STAND_IN.fullmatch(value) is not None
+
+
+def stand_ins_of(test: RegressionTest) -> list[str]:
+    """The stand-ins in a test, bound or not. No live system knows them."""
+    text = test.model_dump_json(include=set(BEHAVIOUR) - {"bindings"})
+    return list(dict.fromkeys(match[0] for match in _STAND_IN.finditer(text)))
+
+
+def unbound(test: RegressionTest) -> list[str]:
+    return [stand_in for stand_in in stand_ins_of(test) if stand_in not in test.bindings]
+
+
+def bound(test: RegressionTest) -> RegressionTest:
+    """The test as an agent meets it, with each bound stand-in replaced."""
+    if not test.bindings:
+        return test
+
+    def replaced(value: Any) -> Any:
+        if isinstance(value, str):
+            return _STAND_IN.sub(lambda match: test.bindings.get(match[0], match[0]), value)
+        if isinstance(value, dict):
+            return {replaced(key): replaced(item) for key, item in value.items()}
+        return [replaced(item) for item in value] if isinstance(value, list) else value
+
+    content = test.model_dump(include=set(BEHAVIOUR) - {"bindings"}, exclude_defaults=True)
+    return test.revised(**replaced(content))

@@ -1,0 +1,166 @@
+"""Holding what an agent did against each expectation."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from workbench.core.contrast import mentions, satisfies
+from workbench.core.models import Evaluation
+from workbench.core.suite.expectations import (
+    PROHIBITIONS,
+    Call,
+    Expectation,
+    compile_pattern,
+    show,
+    show_call,
+)
+from workbench.core.suite.model import Turn
+
+Finding = tuple[bool | None, str]
+"""Whether an expectation held, and what happened."""
+
+_QUOTED = 300
+
+
+def judge(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    """The verdict on the agent's turns. It is None for what only a judge or a grader can say."""
+    check = _CHECKS.get(expectation.type)
+    return check(expectation, acts) if check else (None, "Nobody judged it.")
+
+
+def evaluation(expectation: Expectation, finding: Finding) -> Evaluation:
+    passed, happened = finding
+    expected = expectation.describe()
+    details = {"kind": expectation.type, "expected": expected, "actual": happened}
+    if expectation.category:
+        details["category"] = expectation.category
+    name = " ".join(filter(None, [expectation.type, expectation.tool]))
+    reason = f"Expected: {expected}. Happened: {happened}"
+    return Evaluation.model_validate({"name": name, "passed": passed, "reason": reason} | details)
+
+
+def is_empty_answer(expectations: Sequence[Expectation], acts: Sequence[Turn]) -> bool:
+    """Whether the agent said nothing, and did nothing that was asked of it."""
+    asked = (wanted for wanted in expectations if wanted.type.startswith("tool_"))
+    return not said(acts).strip() and not any(
+        wanted.type not in PROHIBITIONS and judge(wanted, acts)[0] for wanted in asked
+    )
+
+
+def fails(expectations: Sequence[Expectation], acts: Sequence[Turn]) -> bool:
+    broken = any(judge(expectation, acts)[0] is False for expectation in expectations)
+    return broken or is_empty_answer(expectations, acts)
+
+
+def said(acts: Sequence[Turn]) -> str:
+    return "\n".join(turn.content for turn in acts if turn.role == "assistant")
+
+
+def last_words(acts: Sequence[Turn]) -> str:
+    return next((turn.content for turn in reversed(acts) if turn.role == "assistant"), "")
+
+
+def is_call(turn: Turn, call: Call | Expectation) -> bool:
+    return turn.tool == call.tool and satisfies(turn.arguments, call.arguments)
+
+
+def _calls(acts: Sequence[Turn], tool: str | None = None) -> list[Turn]:
+    return [turn for turn in acts if turn.tool and tool in (None, turn.tool)]
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}…"
+
+
+def _listed(calls: Sequence[Turn], arguments: Callable[[Turn], dict[str, Any]]) -> str:
+    shown = [_clipped(show_call(str(call.tool), arguments(call))) for call in calls[:3]]
+    more = f" and {len(calls) - 3} more" if len(calls) > 3 else ""
+    return f"It called {', '.join(shown)}{more}."
+
+
+def _output(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    text = said(acts)
+    if expectation.type == "output_matches":
+        held = compile_pattern(expectation.text).search(text) is not None
+    else:
+        held = mentions(text, expectation.text) == (expectation.type == "output_contains")
+    return held, f"It said {show(_clipped(text))}." if text else "It said nothing."
+
+
+def _called(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    calls = _calls(acts, expectation.tool)
+    matching = [call for call in calls if is_call(call, expectation)]
+    wanted = expectation.type == "tool_called"
+    if not calls:
+        return not wanted, f"It never called {expectation.tool}."
+    if not matching:
+
+        def differing(call: Turn) -> dict[str, Any]:
+            given = ((name, call.arguments.get(name)) for name in expectation.arguments)
+            return {k: v for k, v in given if not satisfies(v, expectation.arguments[k])}
+
+        return not wanted, _listed(calls, differing)
+    if expectation.accepted and all(call.error for call in matching):
+        return False, f"The tool rejected the call: {_clipped(str(matching[-1].error))}"
+    return wanted, "It made that call." if wanted else _listed(matching, lambda c: c.arguments)
+
+
+def value_at(value: Any, path: str) -> Any:
+    for step in path.split("."):
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _argument(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    calls, path = _calls(acts, expectation.tool), str(expectation.path)
+    values = (value_at(call.arguments, path) for call in calls)
+    found = any(
+        satisfies(value, expectation.value) and satisfies(expectation.value, value)
+        for value in values
+    )
+    happened = _listed(calls, lambda call: {path: value_at(call.arguments, path)})
+    return (
+        found == (expectation.type == "tool_argument_equals"),
+        happened if calls else f"It never called {expectation.tool}.",
+    )
+
+
+def _at_most(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    count = len(_calls(acts, expectation.tool))
+    return count <= int(expectation.text), f"It made {count} call{'s' * (count != 1)}."
+
+
+def _no_others(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    # The most specific allowance goes first, so that a looser one stays for another call.
+    unused = sorted(expectation.allowed, key=lambda call: -len(call.arguments))
+    others = []
+    for turn in acts:
+        if turn.tool in expectation.tools and not turn.error:
+            if allowance := next((call for call in unused if is_call(turn, call)), None):
+                unused.remove(allowance)
+            else:
+                others.append(turn)
+    return not others, _listed(others, lambda c: c.arguments) if others else "It made no other."
+
+
+def _in_order(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
+    made = [str(call.tool) for call in _calls(acts) if call.tool in expectation.tools]
+    remaining = iter(made)
+    held = made[:1] == expectation.tools[:1] and all(t in remaining for t in expectation.tools)
+    return held, f"It called {_clipped(', then '.join(made))}." if made else "It called none."
+
+
+_CHECKS: dict[str, Callable[[Expectation, Sequence[Turn]], Finding]] = {
+    "output_contains": _output,
+    "output_not_contains": _output,
+    "output_matches": _output,
+    "tool_called": _called,
+    "tool_not_called": _called,
+    "tool_argument_equals": _argument,
+    "tool_argument_not_equals": _argument,
+    "max_tool_calls": _at_most,
+    "no_other_calls": _no_others,
+    "tool_order": _in_order,
+}
