@@ -12,6 +12,7 @@ _LONGEST = 256
 _UNMISTAKABLE = 16
 _FEW = 200
 _FOUND_BY_SHAPE_ALONE = (KEPT, "email", "ip_address")
+_LABELS_THEMSELVES = (b"password", b"secret", b"api_key")
 _FOLD = bytes.maketrans(
     bytes(range(ord("A"), ord("Z") + 1)) + INNER_QUOTES + ESCAPED_APOSTROPHE,
     bytes(range(ord("a"), ord("z") + 1)) + b"\x01" * len(INNER_QUOTES) + b"'",
@@ -19,21 +20,23 @@ _FOLD = bytes.maketrans(
 
 
 def echoes(text: bytes, found: Iterable[Span]) -> Iterator[tuple[Span, bytes]]:
-    """Each place where a found value recurs, with the value as it was found."""
-    values = {(s.kind, text[s.start : s.end]) for s in found if s.kind not in _FOUND_BY_SHAPE_ALONE}
-    sought = {
-        spelling: (kind, value)
-        for kind, value in sorted(values)
-        for spelling in _spellings(kind, value)
-        if _SHORTEST <= len(spelling) <= _LONGEST
-    }
+    """Each other place where a found value recurs, with the value as it was found."""
+    sought: dict[bytes, tuple[str, bytes]] = {}
+    known = set()
+    for start, end, kind in found:
+        known.add((start, end))
+        if kind not in _FOUND_BY_SHAPE_ALONE:
+            value = text[start:end]
+            for spelling in _spellings(kind, value):
+                if _SHORTEST <= len(spelling) <= _LONGEST:
+                    sought[spelling] = (kind, value)
     if not sought:
         return
     folded = text.translate(_FOLD)
     search = _search_for_each if len(sought) <= _FEW else _search_for_all
     for start, spelling in search(folded, sought.keys()):
         end = start + len(spelling)
-        if _is_whole(folded, start, end):
+        if (start, end) not in known and _is_whole(folded, start, end):
             kind, value = sought[spelling]
             yield Span(start, end, kind), value
 
@@ -42,8 +45,12 @@ def _spellings(kind: str, value: bytes) -> Iterable[bytes]:
     folded = value.translate(_FOLD)
     if kind == "birth_date":
         return (folded, *spellings(value))
-    if kind in ("phone", "card", "ssn", "iban"):
-        return (folded, canonical(kind, value), *([digits_of(value)] if kind == "phone" else []))
+    if kind == "phone":
+        return (folded, canonical(kind, value), digits_of(value))
+    if kind in ("card", "ssn", "iban"):
+        return (folded, canonical(kind, value))
+    if folded in _LABELS_THEMSELVES:
+        return ()
     return (folded, folded.replace(b"\\", b"\\\\"))
 
 
@@ -55,7 +62,8 @@ def _is_whole(text: bytes, start: int, end: int) -> bool:
         text[start - 1] == ord(".") and text[start - 2 : start].strip(b".").isdigit()
     ) or (text[end] == ord(".") and text[end + 1 : end + 2].isdigit())
     joined = text[start - 1 : start + 1].isalnum() or text[end - 1 : end + 1].isalnum()
-    return not (joined or in_decimal)
+    in_a_name = text[start:end].isalpha() and ord("_") in (text[start - 1], text[end])
+    return not (joined or in_decimal or in_a_name)
 
 
 def _search_for_each(text: bytes, sought: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:

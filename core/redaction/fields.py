@@ -1,8 +1,9 @@
 """Values under telling names: in JSON at any depth, reprs, headers, queries, XML and prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from workbench.core.redaction.dates import DATE
 from workbench.core.redaction.names import CODE, ENDINGS, PASSWORD, TOKEN
@@ -17,7 +18,7 @@ _SEPARATORS = (
     rf"{_QUOTE}\s*:\s*",
     rf"(?:{_INNER}\]?|\*\*|\))? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
     rf"{_QUOTE}, ?",
-    r" (?:is|was):? ",
+    r" (?:is|was|to):? ",
     r"[> ]",
 )
 
@@ -25,9 +26,9 @@ _SEPARATORS = (
 def label_pattern(extra_names: list[str]) -> str:
     """Matches the end of a telling name, as group 1, and what leads from it to a value."""
     endings = "|".join([ENDINGS, *(name.replace("_", "[ _.-]*") for name in extra_names)])
-    # After a mere space, only something that starts like a number or a date can be a value.
-    separators = "|".join(_SEPARATORS[:-1])
-    return rf"(?i)((?:{endings})s?)(?:{separators}|>| (?:[a-z]+ )?[+(]?\d| [^\s\"]+[\d_])"
+    # After a mere space, only something with a digit in it can be a value.
+    separators = "|".join([*_SEPARATORS[:-1], ">", r" (?:[a-z]+ )?[^\s\"\d]*\d"])
+    return f"(?i)({endings})(?:{separators})"
 
 
 def _compile(pattern: str) -> re.Pattern[bytes]:
@@ -39,14 +40,15 @@ _NAME_START = re.compile(rb"[\w.-]*")
 _FILLER = _compile(
     r"|true|false|null|none|nil|undefined|n/a|yes|no|required|optional|missing|invalid|expired"
     r"|incorrect|str|string|int|bool|any|bearer|basic|include|omit|same-origin|[*x.•]+"
-    r"|\$\{[^}]*\}|\$[A-Z_]+|\{\{?[\w .]*\}\}?|<[\w -]*>|%s|\[?redacted\]?|\[filtered\]"
+    r"|\$\{[^}]{1,80}\}|\$[A-Z_]+|\{\{?[\w .]*\}\}?|<[\w -]*>|%s|\[?redacted\]?|\[filtered\]"
 )
 _STAND_IN = re.compile(STAND_IN.encode())
 _SCHEME = _compile(r"(?:bearer|basic|token|digest|apikey) +")
 _STRING_PREFIX = _compile(rf"(?:[bur]|SecretStr\()(?={_INNER})")
-_BARE = _compile(rf"[^\s{QUOTES}`]{{1,4096}}")
-_BARE_IN_QUERY = _compile(rf"[^\s{QUOTES}`&;]{{1,4096}}")
-_ELEMENT = _compile(r'[^<"]{1,4096}(?=</)')
+_CJK_PUNCTUATION = r"\xe3\x80|\xef\xbc"
+_BARE = _compile(rf"(?:(?!{_CJK_PUNCTUATION})[^\s{QUOTES}`])++")
+_BARE_IN_QUERY = _compile(rf"(?:(?!{_CJK_PUNCTUATION})[^\s{QUOTES}`&;])++")
+_ELEMENT = _compile(r'[^<>"]++(?=</)')
 _COOKIES = _compile(rf"[\w.-]{{1,200}}=[^\r\n{QUOTES}]*")
 _COOKIE_VALUE = _compile(r"=([^\s;]{12,})")
 _SOURCE_CODE = _compile(
@@ -58,7 +60,10 @@ _SCHEMA = _compile(
     rf"\{{\s*{_QUOTE}(?:description|title|anyOf|\$ref"
     rf"|type{_QUOTE}:\s*{_QUOTE}(?:string|integer|number|object|array|boolean)){_QUOTE}"
 )
+# The quote after `Enter password: ` closes that prompt, and opens no value.
+_END_OF_STRING = _compile(rf"{_INNER}[\]}})]*(?:[,:]\s*(?:{_INNER}|[\[{{])|: |\")")
 _HEADER_PAIR = _compile(rf"[\[,] ?[\[(]b?{_QUOTE}(?:\w+-[\w-]+|authorization|cookie)\Z")
+_DESCRIPTIVE_KEYS = (b"type", b"name", b"status", b"method", b"scheme", b"domain", b"path")
 _PERSONAL = {
     CODE: _compile(r"\d{3,8}(?![\w-]|\.\d)"),
     "birth_date": DATE,
@@ -68,33 +73,51 @@ _PERSONAL = {
 }
 
 
-def name_at(text: bytes, start: int, end: int) -> str:
-    """The whole name whose last words lie between `start` and `end`."""
-    before = _NAME_START.match(text[max(start - 64, 0) : start][::-1])
-    return text[start - (before.end() if before else 0) : end].decode()
+def labelled_values(text: bytes, label: Any, kind_of: Callable[[str], str | None]) -> list[Span]:
+    """Every value that follows a match of the compiled `label_pattern`."""
+    spans: list[Span] = []
+    # What has been read is not read again, so that nested names cost linear time.
+    read_to: dict[str, int] = {}
+    position = 0
+    while match := label.search(text, position):
+        start, position = match.span(1)
+        before = _NAME_START.match(text[max(start - 64, 0) : start][::-1])
+        name = text[start - (before.end() if before else 0) : position].decode()
+        if (kind := kind_of(name)) and position >= read_to.get(kind, 0):
+            found, read_to[kind] = _values_after(text, name, kind, position)
+            spans += found
+            if found and found[0].kind == SECRET and found[0].end == read_to[kind]:
+                position = read_to[kind]
+    return spans
 
 
-def values_after(text: bytes, name: str, kind: str, position: int) -> list[Span]:
-    """The values of a field whose name ends at `position`."""
+def _values_after(text: bytes, name: str, kind: str, position: int) -> tuple[list[Span], int]:
+    """The values of a field whose name ends at `position`, and where they end."""
     match = _SEPARATOR.match(text, position)
     if match is None or not _is_label(text, name, kind, match):
-        return []
+        return [], position
     separator, start = match[0], match.end()
     if prefix := _STRING_PREFIX.match(text, start):
         start = prefix.end()
     opener, in_document = text[start : start + 1], separator.startswith(b'"')
-    if not opener or _STAND_IN.match(text, start) or (opener == b'"' and not in_document):
-        return []
+    is_key = separator[0] in b"\"'" + INNER_QUOTES
+    ends_string = (opener == b'"' and not in_document) or (
+        not is_key and _END_OF_STRING.match(text, start)
+    )
+    if not opener or ends_string or _STAND_IN.match(text, start):
+        return [], position
+    if opener in b"[{" and is_key:
+        is_schema = _SCHEMA.match(text, start)
+        return ([], position) if is_schema else _members(text, kind, start, separator[:1])
     if opener in b"\"'`" + INNER_QUOTES:
-        return _quoted(text, kind, start + 1, _closing(opener).search(text, start + 1))
-    if opener in b"[{" and separator[:1] in b"\"'" + INNER_QUOTES:
-        return (
-            [] if _SCHEMA.match(text, start) else list(_members(text, kind, start, separator[:1]))
-        )
-    if in_document:
+        closing = _closing(opener).search(text, start + 1)
+        spans = _quoted(text, kind, start + 1, closing.start()) if closing else []
+    elif in_document:
         number = _NUMBER.match(text, start)
-        return _whole_number(text, kind, number) if number else []
-    return _unquoted(text, name, kind, separator, start)
+        spans = _whole_number(kind, number) if number else []
+    else:
+        spans = _unquoted(text, name, kind, separator, start)
+    return spans, spans[0].end if spans else position
 
 
 def _is_label(text: bytes, name: str, kind: str, separator: re.Match[bytes]) -> bool:
@@ -102,8 +125,8 @@ def _is_label(text: bytes, name: str, kind: str, separator: re.Match[bytes]) -> 
     if written.rstrip().endswith(b","):
         return _HEADER_PAIR.search(text, max(position - 80, 0), position) is not None
     if written == b" " and kind in (PASSWORD, TOKEN):
-        return name.startswith("--") or kind == PASSWORD
-    if name == "token":
+        return kind == PASSWORD
+    if name == "token":  # A model's log probabilities name each piece of its answer so.
         return b"logprob" not in text[max(position - 80, 0) : position + 100]
     return not (name.lower() == "pwd" and b"/" in text[separator.end() : separator.end() + 2])
 
@@ -115,8 +138,7 @@ def _closing(quote: bytes) -> re.Pattern[bytes]:
     return re.compile(b'["%s]' % outer)
 
 
-def _quoted(text: bytes, kind: str, start: int, closing: re.Match[bytes] | None) -> list[Span]:
-    end = closing.start() if closing else start
+def _quoted(text: bytes, kind: str, start: int, end: int) -> list[Span]:
     if kind not in _PERSONAL:
         return _secret(text, start, end)
     if match := _PERSONAL[kind].match(text, start, end):
@@ -136,7 +158,7 @@ def _secret(text: bytes, start: int, end: int) -> list[Span]:
     return [Span(start, end, SECRET), *parts]
 
 
-def _whole_number(text: bytes, kind: str, number: re.Match[bytes]) -> list[Span]:
+def _whole_number(kind: str, number: re.Match[bytes]) -> list[Span]:
     digits = number[0].removesuffix(b".0")
     if kind == "birth_date":
         return [Span(*number.span(), kind)]
@@ -156,24 +178,22 @@ def _member(quote: bytes) -> re.Pattern[bytes]:
     )
 
 
-def _members(text: bytes, kind: str, start: int, quote: bytes) -> Iterator[Span]:
-    """The strings and numbers in a list or an object. Its keys stay."""
+def _members(text: bytes, kind: str, start: int, quote: bytes) -> tuple[list[Span], int]:
+    """The strings and numbers in a list or an object, and where it ends. Its keys stay."""
+    spans: list[Span] = []
     depth, key = 0, b""
-    for token in _member(quote).finditer(text, start, start + 65536):
+    for token in _member(quote).finditer(text, start):
         if token[2]:
             key = token[1]
         elif token[1] is not None:
-            if key not in (b"type", b"name"):
-                closing = _closing(quote).match(text, token.end(1))
-                yield from _quoted(text, kind, token.start(1), closing)
+            spans += [] if key in _DESCRIPTIVE_KEYS else _quoted(text, kind, *token.span(1))
         elif token[3]:
-            yield from _whole_number(text, kind, token)
+            spans += [] if kind == TOKEN else _whole_number(kind, token)
         else:
             depth += 1 if token[0] in b"[{" else -1 if token[0] in b"]}" else -depth
             if depth == 0:
-                break
-    else:
-        return
+                return spans, token.end()
+    return spans, len(text)
 
 
 def _unquoted(text: bytes, name: str, kind: str, separator: bytes, start: int) -> list[Span]:
@@ -192,7 +212,7 @@ def _unquoted(text: bytes, name: str, kind: str, separator: bytes, start: int) -
     if match is None or _STAND_IN.match(text, start) or _FILLER.fullmatch(match[0].rstrip(b",.)")):
         return []
     value = match[0].rstrip(b".,;:)]}")
-    if _SOURCE_CODE.fullmatch(value) and len(value) < 100:
+    if len(value) < 100 and _SOURCE_CODE.fullmatch(value):
         return []
     # In prose the next word is seldom the secret: "the password is wrong", "token: expected".
     ends_line = text[match.end() : match.end() + 1] in b'\r\n"' + INNER_QUOTES

@@ -11,31 +11,33 @@ CODE = "code"
 
 # A name counts by its last words: `db_password` does, and `password_policy` does not.
 _ENDINGS = {
-    PASSWORD: "pass_word|passwd|pass_phrase|pass_code|pwd|password_(?:hash|confirm|confirmation)"
-    "|(?:db|smtp|user|admin|mail|ftp|redis)_pass|client_secret"
-    "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)_key",
-    TOKEN: "token|secret|authorization|auth|credential|cookie|jwt|bearer|sessid|jsessionid",
-    CODE: "cvv|cvv2|cvc|pin|pin_code|otp|security_code",
-    "birth_date": "dob|birth_date|birth_day|date_of_birth|born|born_on",
-    "phone": "(?:phone|telephone|mobile|cell|fax)(?:_number|_no)?|tel|msisdn|whatsapp"
-    "|call_(?:me|us)_(?:at|on)",
-    "ssn": "ssn|social_security(?:_number|_no)?",
-    "card": "(?:card|cc)_(?:number|num|no)",
+    PASSWORD: "pass_words?|passwd|pass_phrase|pass_code|pwd|client_secret"
+    "|password_(?:hash|confirm|confirmation|[12])|(?:db|smtp|user|admin|mail|ftp|redis)_pass"
+    "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)"
+    "_keys?",
+    TOKEN: "token|(?:access|refresh|api|auth)_tokens|secrets?|authorization|auth|credentials?"
+    "|cookies?|jwt|bearer|phpsessid|jsessionid",
+    CODE: "cvv2?|cvc|pin|pin_code|otp|security_code",
+    "birth_date": "dobs?|birth_dates?|birth_day|dates?_of_birth|born_on|i_was_born",
+    "phone": "(?:phone|telephone|mobile|cell|fax)(?:_numbers?|_no)?|phones|tel|msisdn|whatsapp"
+    "|(?:call|text|reach)_(?:me|us)_(?:at|on)",
+    "ssn": "ssns?|social_security(?:_number|_no)?",
+    "card": "(?:card|cc)_(?:number|num|no)|(?:credit|debit)_card",
 }
 ENDINGS = "|".join(_ENDINGS.values()).replace("_", "[ _.-]?")
 """Matches the end of any telling name, in lower case."""
 
+# `PGPASSWORD` and `accesstoken` have no break between their words, but `hotel` is no `tel`.
+_WORD_START = "(?:^|_|(?=passw|token|secret|api_?key))"
 _KINDS = [
-    # `PGPASSWORD` and `accesstoken` have no break between their words, but `hotel` is no `tel`.
-    (kind, re.compile(rf"(?:^|_{glued})(?:{endings.replace('_', '_?')})s?$"))
+    (kind, re.compile(f"{_WORD_START}(?:{endings.replace('_', '_?')})$"))
     for kind, endings in _ENDINGS.items()
-    for glued in ["|(?=passw|token|secret|api_?key)"]
 ]
 _HARMLESS = re.compile(
-    r"tokens$|(?:^|_)(?:page|next|prev|previous|continuation|pagination|cursor|sync|resume"
+    r"(?:^|_)(?:page|next|prev|previous|continuation|pagination|cursor|sync|resume"
     r"|cancel|cancellation|idempotency|bos|eos|eot|pad|unk|sep|cls|mask|stop|start|end|special"
-    r"|first|last|per|max|input|output|prompt|completion|total|unexpected)_?token$"
-    r"|^(?:has|is|use|needs|requires|show)_[a-z_]+$|(?:^|_)(?:cells|pins)$"
+    r"|first|last|per|max|input|output|prompt|completion|total)_?token$"
+    r"|^(?:has|is|use|needs|requires|show)_[a-z_]+$"
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 

@@ -9,7 +9,12 @@ from workbench.core.redaction.plaintext import PlainText
 from workbench.core.redaction.replacements import SECRET, Finding, stand_ins
 from workbench.core.redaction.scanner import scanner_for
 from workbench.core.redaction.settings import RedactionSettings
-from workbench.core.redaction.splice import as_document, splice
+from workbench.core.redaction.splice import Hit, as_document, splice
+
+# Replacing a value that touches other text can uncover a second one, which takes another pass.
+_MOST_PASSES = 4
+_BEFORE = frozenset(b" \t\n\"'\x01\x02:=,([<")
+_AFTER = frozenset(b" \t\n\"'\x01\x02:;,.)]}>")
 
 
 class Redactor:
@@ -25,9 +30,14 @@ class Redactor:
 
     def redact_json(self, document: bytes) -> bytes:
         """A compact UTF-8 JSON object or array, redacted; the same object if nothing was found."""
-        plain = PlainText(document)
-        hits = scanner_for(self._settings).hits(plain.text)
-        return splice(plain, hits, self._key) if hits else document
+        scanner = scanner_for(self._settings)
+        for _ in range(_MOST_PASSES):
+            plain = PlainText(document)
+            hits = scanner.hits(plain.text)
+            document = splice(plain, hits, self._key) if hits else document
+            if document is plain.document or all(_is_set_apart(plain.text, hit) for hit in hits):
+                break
+        return document
 
     def redact(self, value: Any) -> Any:
         """Any JSON value, redacted. The original is not changed."""
@@ -42,6 +52,10 @@ class Redactor:
         """What `redact` would replace, and where."""
         new = Counter(stand_ins(self.redact(value))) - Counter(stand_ins(value))
         return list(new.elements())
+
+
+def _is_set_apart(text: bytes, hit: Hit) -> bool:
+    return text[hit.start - 1] in _BEFORE and text[-hit.minus_end] in _AFTER
 
 
 def holds_secret(text: str) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import re2
 
@@ -61,24 +60,13 @@ class Scanner:
     def _spans(self, index: int, text: bytes) -> Iterator[Span]:
         pattern = self._patterns[index]
         if index == len(self._shapes):
-            yield from self._labelled(pattern, text)
+            yield from fields.labelled_values(text, pattern, self._kind_of)
             return
         kind, _, check = self._shapes[index]
         group = pattern.groups
         for match in pattern.finditer(text):
             if bounds := check(text, *match.span(group)) if check else match.span(group):
-                yield Span(*bounds, kind)
-
-    def _labelled(self, label: Any, text: bytes) -> Iterator[Span]:
-        position = 0
-        while match := label.search(text, position):
-            start, position = match.span(1)
-            name = fields.name_at(text, start, position)
-            if kind := self._kind_of(name):
-                spans = fields.values_after(text, name, kind, position)
-                yield from spans
-                if spans and spans[-1].kind == SECRET:
-                    position = max(span.end for span in spans)
+                yield Span(bounds[0], bounds[1], kind)
 
     def _kind_of(self, name: str) -> str | None:
         settings = self._settings

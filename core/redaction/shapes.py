@@ -29,16 +29,26 @@ _FILE_TYPES = frozenset(
     b" csv log lock tgz gz jar service socket".split()
 )
 _BEFORE_ADDRESS = re.compile(rb".*(?:%(?!2[Bb])[0-9A-Fa-f]{2}|\.\.)|[.+'%-]*")
+_REDACTED = re.compile(rb"redacted-[0-9a-f]{12}(?:@|%40)example\.com\Z")
+_HOST = re.compile(rb".+\.[A-Za-z]{2,}")
+_RELEASE = re.compile(rb"v?\d+\.\d+")
 _URL_LOGIN = re.compile(rb"://[^\s/@\"]*:\Z")
 
 
 def _email(text: bytes, start: int, end: int) -> tuple[int, int] | None:
+    """Tell an address from `logo@2x.png`, `react@18.2.0-rc.x`, `git@host` and a URL's login."""
     local, _, domain = text[start:end].replace(b"%40", b"@").rpartition(b"@")
-    if domain.rpartition(b".")[2].lower() in _FILE_TYPES or local == b"git":
+    stem, _, ending = domain.rpartition(b".")
+    if ending.lower() in _FILE_TYPES:
+        host = _HOST.match(stem)
+        if host is None:
+            return None
+        end -= len(domain) - host.end()
+    if local == b"git" or _RELEASE.match(domain) or _REDACTED.search(text, start, end):
         return None
     if text[start - 1] == ord(":") and _URL_LOGIN.search(text, max(start - 200, 0), start):
         return None
-    skipped = _BEFORE_ADDRESS.match(text, start, start + len(local))
+    skipped = _BEFORE_ADDRESS.match(text, start, start + len(local) - 1)
     return (skipped.end() if skipped else start), end
 
 
@@ -110,13 +120,17 @@ def _stands_alone(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     longer = _MORE_DIGITS.match(text, end) or (
         text[start - 1] in b"-." and text[start - 2 : start - 1].isdigit()
     )
-    if longer or text[end : end + 1].isalnum() or _REFERENCE.search(text, start - 24, start):
+    if (
+        longer
+        or text[end : end + 1].isalnum()
+        or _REFERENCE.search(text, max(start - 24, 0), start)
+    ):
         return None
     return start, end
 
 
 _DIGIT_GROUP = re.compile(rb"\d+")
-_DECIMAL = re.compile(rb"\+\d+\.\d+")
+_DECIMAL_OR_ADDRESS = re.compile(rb"\+\d+\.\d+|\+\d{1,3}(?:\.\d{1,3}){3}")
 
 
 def _international_phone(text: bytes, start: int, end: int) -> tuple[int, int] | None:
@@ -129,7 +143,7 @@ def _international_phone(text: bytes, start: int, end: int) -> tuple[int, int] |
             break
         count, stop = count + len(group[0]), group.end()
     too_short = count < (11 if most == 11 else 9)
-    if too_short or (most == 15 and _DECIMAL.fullmatch(text, start, stop)):
+    if too_short or (most == 15 and _DECIMAL_OR_ADDRESS.fullmatch(text, start, stop)):
         return None
     return start, stop
 
@@ -150,7 +164,7 @@ def _ssn(text: bytes, start: int, end: int) -> tuple[int, int] | None:
 
 _VERSION = re.compile(
     rb"(?:(?:version|\bver|\bv|release|build|firmware|section)(?: is)?[\"'\x01-\x05:=. ]{1,6}"
-    rb"|[=~<>]=|(?:chrome|edg|safari|firefox|opr)/)\Z",
+    rb"|[=~<>]=|-cu\d\d +|(?:chrome|edg|safari|firefox|opr)/)\Z",
     re.IGNORECASE,
 )
 
@@ -165,7 +179,7 @@ def _public_address(text: bytes, start: int, end: int) -> tuple[int, int] | None
     if address.version == 4 and (
         text[end : end + 1].isalnum()
         or (text[end : end + 1] == b"." and _MORE_DIGITS.match(text, end))
-        or _VERSION.search(text, start - 20, start)
+        or _VERSION.search(text, max(start - 48, 0), start)
     ):
         return None
     return start, end
@@ -178,7 +192,10 @@ def _ipv6(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     return _public_address(text, start, end) if has_host else None
 
 
-_WORDS = re.compile(rb"[A-Z]?[a-z]{1,15}(?:[-_./][A-Z]?[a-z]{1,15})*\.?|[A-Z]{1,15}(?:_[A-Z]+)*")
+_WORDS = re.compile(
+    rb"[A-Z]?[a-z]{1,15}(?:[-_./][A-Z]?[a-z]{1,15})*|[A-Z]{1,15}(?:_[A-Z]+)*"
+    rb"|sk(?:-(?:[a-z]{1,15}|[a-z]?\d{1,4})){4,}"
+)
 
 
 def _not_words(text: bytes, start: int, end: int) -> tuple[int, int] | None:
@@ -194,8 +211,11 @@ def _basic_credentials(text: bytes, start: int, end: int) -> tuple[int, int] | N
     return (start, end) if ":" in login and login.isprintable() else None
 
 
+_VARIABLE_OR_PORT = re.compile(rb"\$?\{|<|\*\*\*|\d{2,5}[?#]\w*=")
+
+
 def _not_a_variable(text: bytes, start: int, end: int) -> tuple[int, int] | None:
-    return None if text.startswith((b"${", b"{", b"<", b"***"), start) else (start, end)
+    return None if _VARIABLE_OR_PORT.match(text, start) else (start, end)
 
 
 _LETTER = r"A-Za-z\x{C0}-\x{24F}\x{370}-\x{52F}"
@@ -204,12 +224,12 @@ _NO_NUMBER = r"(?:[^A-Za-z0-9.]|[^0-9]\.|%20)"
 _GAP = r"[ .\-\x{A0}\x{2010}-\x{2013}\x{202F}]"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PROVIDER_KEYS = (
-    r"sk-[\w-]{16,}",
+    r"sk-(?:proj|ant|live|test|or|lf|svcacct|admin)-[\w-]{8,}",
     r"(?:[sr]k_(?:live|test)|whsec)_\w{8,}",
     r"(?:gh[pousr]|hf|gsk|npm|r8)_[A-Za-z0-9]{16,}",
     r"(?:github_pat|lsv2_[a-z]{2})_\w{16,}",
     r"(?:xox[a-z]|xapp)-[A-Za-z0-9-]{8,}",
-    r"(?:glpat|xai|pplx|tvly)-[\w-]{20,}",
+    r"glpat-[\w-]{20,}|(?:xai|pplx|tvly|tvly-dev)-[A-Za-z0-9]{20,}",
     r"AIza[\w-]{20,}",
     r"ya29\.[\w.-]{20,}",
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
@@ -257,7 +277,9 @@ SHAPES = (
     ),
     Shape("ip_address", rf"{_NO_NUMBER}({_OCTET}(?:\.{_OCTET}){{3}})", _public_address),
     Shape("ip_address", r"\b[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{2,}", _ipv6),
-    Shape(SECRET, rf"(?:{_NO_WORD}|%[0-9A-F]{{2}})({'|'.join(_PROVIDER_KEYS)})", _not_words),
+    Shape(SECRET, rf"(?:{_NO_WORD}|%[0-9A-F]{{2}})({'|'.join(_PROVIDER_KEYS)})"),
+    Shape(SECRET, rf"{_NO_WORD}(sk-[\w-]{{16,}})", _not_words),
+    Shape(SECRET, r"\s--(?:[a-z]+-)?(?:password|token|secret|api-key) +(\w[\w!#%&*+./=@^~-]{5,})"),
     Shape(SECRET, r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     Shape(SECRET, r"eyJ[\w-]{6,}\.[\w-]{2,}\.[\w.-]*[\w-]|eyJ[\w-]{6,}\.eyJ[\w-]+"),
     Shape(SECRET, r"(?i:\bbearer)(?: +|%20)([\w.~+/|-]{7,}[\w~+/-]=*)", _not_words),

@@ -35,7 +35,7 @@ _OWN_KEYS |= {name.encode() for model in (*_PARTS, *_EVENTS) for name in model.m
 _IDENTITIES = (b"trace_id", b"case_id", b"run")
 _ONE_TOKEN = re.compile(rb"[\w.:+-]{1,80}")
 _KEY_BEFORE = re.compile(rb'"(\w+)": ?"?\Z')
-_INNER_KEY_BEFORE = re.compile(rb"(['\x01-\x04]): ?\Z")
+_INNER_KEY_BEFORE = re.compile(rb"(['\x01-\x04]): ?(?:\[[-\d.,\s]*)?\Z")
 _METRICS = re.compile(rb'"metrics": ?\{(?:"[^"]*+": ?[\w.+-]++,? ?)*+\}')
 _NUMBER_BYTES = frozenset(b"0123456789.-+eE")
 _NUMBER = re.compile(rb"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
@@ -139,8 +139,8 @@ def _quote_needed(cursor: _Cursor, start: int, end: int) -> bytes:
     """A number that becomes text needs quotes, in JSON inside a string as well."""
     if not cursor.in_string:
         return b'"'
-    if cursor.text[end] in b",}\n" and _NUMBER.fullmatch(cursor.text, start, end):
-        key = _INNER_KEY_BEFORE.search(cursor.text, max(start - 3, 0), start)
+    if cursor.text[end] in b",]}\n" and _NUMBER.fullmatch(cursor.text, start, end):
+        key = _INNER_KEY_BEFORE.search(cursor.text, max(start - 200, 0), start)
         return written_quote(key[1]) if key else b""
     return b""
 

@@ -1,0 +1,198 @@
+"""What is found, what is left alone, and what takes its place."""
+
+import json
+
+import pytest
+
+from support.redaction import (
+    CARD,
+    EMAIL,
+    FILLER,
+    IBAN,
+    IP_ADDRESS,
+    JWT,
+    PHONE,
+    PROVIDER_KEYS,
+    SSN,
+    encoded,
+    pem,
+)
+from workbench.core.redaction import Redactor, holds_secret, is_secret_name, stand_ins
+
+redactor = Redactor(b"one project")
+GONE = "[secret-removed]"
+
+BY_SHAPE = [
+    *[("email", v) for v in (EMAIL, "JOSÉ+tag@Mail.example.co.uk", "o'neil@a.ie", "a%40b.org")],
+    *[("phone", v) for v in (PHONE, "415.867.5309", "1-415-867-5309", "+14158675309")],
+    *[("phone", v) for v in ("+44 (0)20 7946 0958", "020 7946 0958", "06 12 34 56 78")],
+    *[("card", v) for v in (CARD, CARD.replace(" ", ""), "3782-822463-10005")],
+    *[("iban", v) for v in (IBAN, "GB82WEST12345698765432", "NO93 8601 1117 947")],
+    ("ssn", SSN),
+    *[("ip_address", v) for v in (IP_ADDRESS, "2a00:1450:4009:81f::200e")],
+    *[("secret", v) for v in (*PROVIDER_KEYS, JWT, pem(f"{FILLER}\n{FILLER}=="))],
+]
+ENCODINGS = {
+    "plain": lambda text: text,
+    "after a new line": lambda text: f"a\n{text}\tb",
+    "in Chinese": lambda text: f"我的是{text}。",
+    "JSON": lambda text: json.dumps({"a": f"x\n{text}"}),
+    "JSON twice": lambda text: json.dumps(json.dumps({"a": f'\n"{text}"'})),
+    "JSON from Go": lambda text: json.dumps(f"<{text}>").replace("<", r"\u003c"),
+    "repr": lambda text: repr({"a": f"it's\n{text}"}),
+    "key": lambda text: {text: [text]},
+}
+
+
+@pytest.mark.parametrize(("kind", "value"), BY_SHAPE, ids=range(len(BY_SHAPE)))
+def test_a_value_has_one_stand_in_however_it_is_encoded(kind, value):
+    [finding] = redactor.findings(value)
+    assert (finding.kind, finding.replacement) == (kind, redactor.redact_text(value))
+    for encode in ENCODINGS.values():
+        redacted = redactor.redact(encode(value))
+        assert redacted == encode(finding.replacement)
+        assert redactor.redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "postgres://app:{}@db.example.org:5432/main",
+        "redis://:{}@cache",
+        "https://x.test/?user=a&password={}&v=2",
+        "https://x.test/?key={}",
+        "export PGPASSWORD={}",
+        "Authorization: Bearer {}\nAccept: */*",
+        "curl -H 'X-Api-Key: {}' x.test",
+        "curl -u admin:{} x.test",
+        "login --password {} now",
+        "My password is {}.",
+        "Change my password to {} please",
+        "<auth><password>{}</password></auth>",
+        "Login(user='a', password='{}')",
+        "{{'clientSecret': b'{}'}}",
+        "[('x-api-key', '{}'), ('accept', 'json')]",
+        '{{"access_token": "{}", "expires_in": 3600}}',
+        '{{"password": "{}',
+        "os.environ['API_KEY'] = '{}'",
+    ],
+)
+def test_a_secret_is_known_by_its_label(wording):
+    for encode in (str, json.dumps):
+        text = encode(wording.format("tr0ub4dor"))
+        assert redactor.redact_text(text) == encode(wording.format(GONE))
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda value: {"password": value},
+        lambda value: {"headers": {"Set-Cookie": [value]}},
+        lambda value: {"credentials": {"type": "login", "inner": {"value": value}}, "n": "kept"},
+        lambda value: {"key": "http.request.header.authorization", "value": {"stringValue": value}},
+        lambda value: {"key": "db.password", "type": "string", "value": value},
+        lambda value: [["X-Auth-Token", value]],
+    ],
+)
+@pytest.mark.parametrize("value", ["a", 'it\'s "odd" ]}', "two words"])
+def test_a_secret_field_is_emptied_whatever_it_holds(holder, value):
+    assert redactor.redact(holder(value)) == holder(GONE)
+    assert json.loads(redactor.redact(json.dumps(holder(value)))) == holder(GONE)
+
+
+def test_headers_in_text_lose_their_credentials():
+    text = f"Cookie: a=b; sid={FILLER}\nProxy: Basic {encoded('ann:pw')}\nsaw {FILLER}"
+    assert redactor.redact_text(text) == f"Cookie: {GONE}\nProxy: Basic {GONE}\nsaw {GONE}"
+
+
+def test_a_cut_off_private_key_is_removed():
+    assert redactor.redact_text(pem(FILLER).partition("\n-----END")[0]) == GONE
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        [EMAIL, EMAIL.upper()],
+        [PHONE, "+1 415 867 5309", {"phone": 4158675309}, {"mobile": "4158675309"}],
+        ["+44 20 7946 0958", "020 7946 0958", "tel: 00442079460958"],
+        [CARD, CARD.replace(" ", "-"), 4539148803436467, 4539148803436467.0],
+        [IBAN, IBAN.replace(" ", "").lower()],
+        [SSN, {"ssn": 536904399}, "SSN 536 90 4399"],
+        [{"dob": "1990-04-05"}, "Date of birth: April 5th, 1990", {"birthDate": "04/05/1990"}],
+        ["2a00:1450:0:0:0:0:0:200e", "2A00:1450::200E"],
+    ],
+)
+def test_every_spelling_shares_a_stand_in(spellings):
+    found = [[f.replacement for f in redactor.findings(spelling)] for spelling in spellings]
+    assert len(found[0]) == 1
+    assert found == [found[0]] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        1718000000123,
+        1718000000123456789,
+        0.4539148803436467,
+        "4539148803436467.25",
+        "4539148803436468",
+        "9539148803436462",
+        "112-4539148-8034364",
+        "order #415-867-5309 and ORD-415-867-5309",
+        "2024-05-20T10:00:00+02:00 2024-05-20 10:00:00.123 +0000",
+        "+37.7749295, -122.4194155 or +12.34567890",
+        "12345678-1234-4234-8234-123456789012",
+        "v1.2.3.4, version 8.0.1.2, pkg==12.8.4.1, Chrome/120.0.0.0, 1.3.6.1.4.1",
+        "logo@2x.png react@18.2.0-rc.one git@github.com:a/b.git @pytest.mark.slow",
+        "10.0.0.1 127.0.0.1 192.168.1.20 ::1 fe80::1 20:15:30",
+        "sk-learn-compatible-estimators task-0123456789abcdef0123",
+        "Bearer authentication, Basic plan, the password is incorrect. Unexpected token: }",
+        "token = get_token(); password=password; api_key=${OPENAI_API_KEY}; PWD=/srv/app",
+        "http://localhost:8080/a",
+        {"page_token": "Zq8Xw3Lm9T", "nextPageToken": "Zq8Xw3Lm9T", "token_usage": {"total": 5}},
+        {"input_tokens": 123456, "max_tokens": 100000, "eos_token": "</s>", "hotel": "4158675309"},
+        {"token": "Hello", "logprob": -0.1},
+        {"password": None, "has_password": "maybe", "secret": True, "api_key": ""},
+        {"password": {"type": "string", "description": "Their password"}},
+        {"required": ["password", "email"], "prompt": "Enter password:", "next": "x"},
+        '{"prompt": "Enter password: ", "next": ["Your token: "]}',
+        {"payment_id": "credit_card_4421486", "date": "1990-04-05"},
+    ],
+    ids=str,
+)
+def test_harmless_values_are_left_alone(value):
+    assert redactor.redact(value) is value
+
+
+def test_an_address_in_a_file_name_is_found():
+    assert redactor.redact_text(f"{EMAIL}.json") == redactor.redact_text(EMAIL) + ".json"
+
+
+def test_values_that_touch_each_other_are_both_found():
+    assert [f.kind for f in redactor.findings(SSN + JWT)] == ["ssn", "secret"]
+
+
+def test_stand_ins_depend_on_the_value_and_the_key():
+    addresses = [f"user{n}@shop.org" for n in range(2000)]
+    ours = redactor.redact(addresses)
+    assert len(set(ours)) == len(addresses)
+    assert all(address.endswith("@example.com") for address in ours)
+    assert set(ours).isdisjoint(Redactor(b"another project").redact(addresses))
+
+
+def test_findings_name_the_place_and_hold_nothing_of_the_value():
+    value = {"to": [EMAIL], "was": redactor.redact_text(PHONE), "by": {EMAIL: {"pin": 4821}}}
+    address = redactor.redact_text(EMAIL)
+    assert [(f.kind, f.path) for f in redactor.findings(value)] == [
+        ("email", "to[0]"),
+        ("email", f"by.{address}"),
+        ("secret", f"by.{address}.pin"),
+    ]
+    assert [f.kind for f in stand_ins(value)] == ["phone"]
+
+
+def test_settings_can_be_checked_for_secrets():
+    assert all(map(is_secret_name, ["Authorization", "x-api-key", "OPENAI_API_KEY", "dbPassword"]))
+    assert not any(map(is_secret_name, ["page_token", "max_tokens", "author", "key", "dob"]))
+    assert all(map(holds_secret, [*PROVIDER_KEYS, "https://a:pw@x.test", f"Bearer {FILLER}"]))
+    assert not any(map(holds_secret, ["Bearer ${KEY}", "https://a:${PW}@x.test", EMAIL, GONE]))
