@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.families.focus import lens
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 96
@@ -42,6 +43,17 @@ class Encoder:
         """One unit row for each text, whatever other texts come with it."""
         if not texts:
             return np.empty((0, len(self._encode_one(""))), np.float32)
+        vectors = self._encode_all(texts)
+        for vector in vectors:  # Row by row, as a matrix product rounds by the row's position.
+            vector[:] = vector @ self._lens
+            vector /= np.linalg.norm(vector)
+        return vectors
+
+    @cached_property
+    def _lens(self) -> NDArray[np.float32]:
+        return lens(self._encode_all)
+
+    def _encode_all(self, texts: Sequence[str]) -> NDArray[np.float32]:
         # An int8 model scales its activations by the whole batch, so each text runs alone.
         chunks = [texts[start : start + 32] for start in range(0, len(texts), 32)]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:

@@ -1,17 +1,27 @@
-"""A first grouping of failures into families."""
+"""A first grouping of failures into families.
+
+Each kind of signature is grouped in the way that suits it: contrasts by tool, messages by
+template, and notes by meaning. The result depends on the failures, never on their order.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.families.points import UNPLACED, Ints, Points, similarities
-from workbench.core.families.tree import link
+from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members, similarities
+from workbench.core.families.templates import group_shapes, looks_machine_written, numbered, shapes
+from workbench.core.families.themes import group_themes
+from workbench.core.families.tree import Tree, link
 
-MOST_LEAVES = 2500
+MOST_LEAVES = 2000
+MOST_ODD_LEAVES = 500
+RANGE = 4
+"""At its ends, the granularity divides or multiplies the number of families by up to this."""
+MANY_WORDINGS = 20
 
 
 def group(points: Points, rows: Ints | None = None, *, granularity: float = 0.5) -> Ints:
-    """A label for each of `rows`, numbered by size; -1 for one-offs."""
+    """A label for each of `rows` (by default all), numbered by size; -1 for rare one-offs."""
     return groupings(points, [granularity], rows)[0]
 
 
@@ -23,15 +33,121 @@ def groupings(
     if not len(of_rows):
         return [np.empty(0, np.intp) for _ in granularities]
     signatures, inverse, counts = np.unique(of_rows, return_inverse=True, return_counts=True)
+    leaves, leaf_of = _leaves(points, signatures, counts)
+    leaf_of = leaf_of[inverse]
+    sizes = np.bincount(leaf_of[leaf_of != UNPLACED], minlength=len(leaves))
+    smallest = smallest_family(len(points))
+    default = _by_kind(points, leaves, sizes, smallest)
+    cuts = [default] * len(granularities)
+    if any(granularity != 0.5 for granularity in granularities):
+        tree = _tree(points.features(leaves), default, sizes)
+        cuts = [_cut(tree, default, sizes, smallest, granularity) for granularity in granularities]
+    return [np.append(_by_size(cut, sizes, smallest), UNPLACED)[leaf_of] for cut in cuts]
+
+
+def smallest_family(failures: int) -> int:
+    """Fewer failures than this are one-offs. It grows slowly, to keep the list readable."""
+    if failures < 150:
+        return 1 if failures <= 5 else 2
+    return max(3, round(failures**0.5 / 10))
+
+
+def _leaves(points: Points, signatures: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """A bounded number of signatures to cluster, and which of them stands for each signature."""
     chosen = points.sample(signatures, MOST_LEAVES, counts)
+    if len(chosen) == len(signatures):
+        return signatures, chosen
     features = points.features(signatures[chosen])
-    tree = link(1 - similarities(features), np.sqrt(counts[chosen]))
-    leaf = np.concatenate([(b @ features.T).argmax(1) for _, b in points.blocks(signatures)])
-    leaf[chosen] = np.arange(len(chosen))
-    result = []
-    for granularity in granularities:
-        labels = tree.labels(tree.heights < 0.95 - 0.9 * granularity)[leaf][inverse]
-        _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        rank = np.argsort(np.argsort(-sizes, kind="stable"))
-        result.append(np.where(sizes > 1, rank, UNPLACED)[labels])
-    return result
+    leaf, alike = points.nearest(signatures, features)
+    leaf[chosen], alike[chosen] = np.arange(len(chosen)), 1
+    # A rare family can miss the sample, so the worst represented signatures get a second draw.
+    typical = float(np.median(alike[alike < 1])) if (alike < 1).any() else 1.0
+    odd = np.argsort(alike, kind="stable")[: 10 * MOST_ODD_LEAVES]
+    odd = odd[alike[odd] < 0.75 * typical]
+    if len(odd):
+        drawn = odd[points.sample(signatures[odd], MOST_ODD_LEAVES, counts[odd])]
+        other, closer = points.nearest(signatures[odd], points.features(signatures[drawn]))
+        leaf[odd] = np.where(closer > alike[odd], len(chosen) + other, leaf[odd])
+        leaf[odd[np.maximum(closer, alike[odd]) < 0.5 * typical]] = UNPLACED
+        leaf[drawn] = len(chosen) + np.arange(len(drawn))
+        chosen = np.concatenate([chosen, drawn])
+    return signatures[chosen], leaf
+
+
+def _by_kind(points: Points, leaves: Ints, sizes: Ints, smallest: int) -> Ints:
+    labels = np.zeros(len(leaves), np.intp)
+    sources = [points.source_of[leaf] for leaf in leaves]
+    for pool in members(numbered(sources)).values():
+        source = sources[pool[0]]
+        if source == "contrast":
+            found = _contrasts([points.distinct[i] for i in leaves[pool]], sizes[pool], smallest)
+        elif source in ("note", "input"):
+            found = _themes(points, leaves[pool], source)
+        else:
+            found = _messages(points, leaves[pool], sizes[pool], smallest)
+        labels[pool] = labels.max() + 1 + found
+    return numbered(labels.tolist())
+
+
+def _contrasts(texts: list[str], sizes: Ints, smallest: int) -> Ints:
+    """By kind of difference and tool. Where many tools fail once each, those go by kind alone."""
+    titles = [text.partition(": ")[0] for text in texts]
+    labels = numbered(titles)
+    rare = np.bincount(labels, sizes)[labels] < smallest
+    if sizes[rare].sum() < max(MANY_WORDINGS, sizes.sum() / 5):
+        return labels
+    pairs = zip(titles, rare, strict=True)
+    return numbered(title.rpartition(" ")[0] if alone else title for title, alone in pairs)
+
+
+def _themes(points: Points, leaves: Ints, source: str) -> Ints:
+    others = np.flatnonzero(np.array(points.source_of) == source)
+    background = points.meaning(others[points.sample(others, MOST_LEAVES)])
+    texts = [points.distinct[leaf] for leaf in leaves]
+    return group_themes(texts, points.meaning(leaves), background, model=points.vectors is not None)
+
+
+def _messages(points: Points, leaves: Ints, sizes: Ints, smallest: int) -> Ints:
+    """By template, apart from the prose that a model judge or a person put in a message."""
+    found = shapes([points.distinct[leaf] for leaf in leaves])
+    labels = group_shapes(found, sizes, max(3, smallest))
+    marked = np.array([looks_machine_written(shape) for shape in found])
+    if len(np.unique(labels[~marked])) > MANY_WORDINGS:
+        rare = np.bincount(labels, sizes)[labels] < max(3, smallest)
+        prose = rare | (np.bincount(labels, marked * sizes) * 2 < np.bincount(labels, sizes))[labels]
+        labels[prose] = labels.max() + 1 + _themes(points, leaves[prose], points.source_of[leaves[0]])
+    return labels
+
+
+def _tree(features: Floats, default: Ints, sizes: Ints) -> Tree:
+    """A hierarchy in which the default families are whole before any two of them merge."""
+    return link(1 - similarities(features) + 2 * (default[:, None] != default), np.sqrt(sizes))
+
+
+def _cut(tree: Tree, default: Ints, sizes: Ints, smallest: int, granularity: float) -> Ints:
+    """The cut nearest to the default that has the number of families asked for."""
+    totals = np.concatenate([sizes, np.zeros(len(tree.heights), np.intp)])
+    for merge, children in enumerate(tree.children):
+        totals[tree.leaves + merge] = totals[children].sum()
+    large = (totals >= smallest).astype(np.intp)
+    order = np.argsort(tree.heights, kind="stable")
+    change = (large[tree.leaves :] - large[tree.children].sum(axis=1))[order]
+    families = large[: tree.leaves].sum() + np.concatenate([[0], np.cumsum(change)])
+    start = tree.leaves - len(np.unique(default))
+    lean = float(np.clip(2 * granularity - 1, -1, 1))
+    if lean >= 0:
+        finer = families[: start + 1][::-1]
+        wanted = families[start] * min(RANGE, finer.max() / max(families[start], 1)) ** lean
+        merges = start - int(np.argmax(finer >= round(wanted)))
+    else:
+        wanted = max(families[start] * RANGE**lean, min(2, families[start]))
+        merges = start + int(np.argmax(families[start:] <= round(wanted)))
+    made = np.zeros(len(order), bool)
+    made[order[:merges]] = True
+    return numbered(tree.labels(made).tolist())
+
+
+def _by_size(labels: Ints, sizes: Ints, smallest: int) -> Ints:
+    totals = np.bincount(labels, sizes)
+    rank = np.argsort(np.argsort(-totals, kind="stable"))
+    return np.asarray(np.where(totals >= smallest, rank, UNPLACED)[labels])

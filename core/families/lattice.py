@@ -20,7 +20,7 @@ def radius_for(count: float) -> float:
 
 def snap(positions: Plane) -> Plane:
     """The positions of nearby cells."""
-    return _cells(positions) @ _AXES
+    return np.asarray(_cells(positions) @ _AXES)
 
 
 def _cells(positions: Plane) -> Ints:
@@ -36,7 +36,7 @@ def _outwards(reach: int) -> Ints:
     distance = np.hypot(x, y).round(6)
     # Opposite cells are taken in turn, which keeps a part-filled ring balanced.
     order = np.lexsort((np.arctan2(y, x).round(6) % np.round(np.pi, 6), distance))
-    return steps[order[distance[order] <= reach]]
+    return np.asarray(steps[order[distance[order] <= reach]])
 
 
 class Lattice:
@@ -59,7 +59,7 @@ class Lattice:
                 break
             reach *= 2
         self._mark((free[:, None] + _outwards(1)).reshape(-1, 2) if moat else free)
-        return free @ _AXES
+        return np.asarray(free @ _AXES)
 
     def _mark(self, cells: Ints) -> None:
         index = self._index(cells)

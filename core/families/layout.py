@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.families.lattice import Lattice, Plane, clear_spot, pack, radius_for, snap
-from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members
+from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members, unit
 from workbench.core.families.projection import scale_down, umap_down
 
 MOST_ANCHORS = 4000
@@ -45,7 +45,7 @@ def lay_out(points: Points, labels: Ints) -> Plane:
     else:
         sketches = [scale_down(island.features) for island in islands]
         means = np.array([island.features.mean(axis=0) for island in islands])
-        targets = scale_down(means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-6))
+        targets = scale_down(unit(means))
     drawn = [_draw(island, sketch) for island, sketch in zip(islands, sketches, strict=True)]
     radii = np.array([_radius(dots) for dots in drawn]) + _margin(len(points))
     targets = _spread(targets, 0.75 * float(np.linalg.norm(radii))) * [1.25, 0.8]
@@ -72,13 +72,9 @@ def _anchor(points: Points, rows: Ints, share: float) -> _Island:
     features = points.features(signatures[chosen])
     anchor = np.zeros(len(signatures), np.intp)
     if len(chosen) < len(signatures):
-        anchor = _nearest(points, signatures, features)
+        anchor = points.nearest(signatures, features)[0]
     anchor[chosen] = np.arange(len(chosen))
     return _Island(rows, anchor[inverse], features, counts[chosen])
-
-
-def _nearest(points: Points, signatures: Ints, features: Floats) -> Ints:
-    return np.concatenate([(b @ features.T).argmax(axis=1) for _, b in points.blocks(signatures)])
 
 
 def _spread(sketch: Plane, radius: float) -> Plane:
@@ -110,7 +106,7 @@ def _draw(island: _Island, sketch: Plane) -> Plane:
 def extend_layout(points: Points, labels: Ints, positions: Plane) -> Plane:
     """`positions` with its NaN rows filled in. No other dot moves."""
     positions = np.array(positions, np.float64).reshape(-1, 2)
-    missing = np.isnan(positions).any(axis=1)
+    missing = np.isnan(positions.sum(axis=1))
     if not missing.any():
         return positions
     lattice = Lattice()
@@ -139,7 +135,7 @@ def _hosts(points: Points, old: Ints, new: Ints) -> Ints:
     fresh = ~np.isin(signatures, known)
     if fresh.any():
         chosen = points.sample(known, 200)
-        host[fresh] = chosen[_nearest(points, signatures[fresh], points.features(known[chosen]))]
+        host[fresh] = chosen[points.nearest(signatures[fresh], points.features(known[chosen]))[0]]
     return np.asarray(old[first[host]][inverse])
 
 

@@ -191,8 +191,7 @@ def similar(points: Points, rows: Ints, among: Ints, limit: int = 50) -> Ints:
     shown = np.unique(points.signature[rows])
     examples = points.features(shown[points.sample(shown, 200)])
     signatures, inverse = np.unique(points.signature[among], return_inverse=True)
-    nearest = [(block @ examples.T).max(axis=1) for _, block in points.blocks(signatures)]
-    alike = np.concatenate(nearest)[inverse]
+    alike = points.nearest(signatures, examples)[1][inverse]
     # Where some of a signature's failures were picked out, the signature is not the reason.
     twins = np.flatnonzero(np.isin(points.signature[among], shown))
     alike[twins] = 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from workbench.core.contrast import Difference
-from workbench.core.families.masking import last_exception, mask
+from workbench.core.families.masking import is_exception, mask
 from workbench.core.families.wording import headline
 from workbench.core.models import Trace
 
@@ -80,7 +80,7 @@ def _accounts(
 def _said(source: Source, messages: Sequence[str | None]) -> Iterator[tuple[Source, str, str]]:
     for message in messages:
         if message and _informative(text := mask(message)):
-            yield source, text, headline(text)
+            yield "message" if is_exception(text) else source, text, headline(text)
 
 
 def _informative(text: str) -> bool:
@@ -103,7 +103,7 @@ def _behaviours(trace: Trace) -> Iterator[str]:
     latest = {call.tool: result for call, result in exchanges}
     for tool, result in reversed(latest.items()):
         if result and result.error:
-            yield f"{tool} failed: {mask(last_exception(result.error))}"
+            yield f"{tool} failed: {mask(result.error)}"
             break
     extra = trace.metadata.extra
     if str(extra.get("finish_reason") or extra.get("stop_reason")).lower() in _CUT_OFF:

@@ -1,6 +1,7 @@
 """Words and short titles."""
 
 import re
+from functools import lru_cache
 
 LONGEST_TITLE = 60
 
@@ -17,12 +18,18 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]\w*")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 
 
-def words(text: str) -> list[str]:
-    """Lower-case words; an identifier gives its parts, and Chinese or Japanese its characters."""
-    return [part.lower() for word in _WORD.findall(text) for part in _PART.findall(word)]
+def roots(text: str) -> list[str]:
+    """The telling words. An identifier gives its parts, and Chinese or Japanese its characters."""
+    return [root for chunk in text.split() for root in _roots(chunk)]
 
 
-def stem(word: str) -> str:
+@lru_cache(maxsize=100_000)
+def _roots(chunk: str) -> tuple[str, ...]:
+    parts = (part.lower() for word in _WORD.findall(chunk) for part in _PART.findall(word))
+    return tuple(_stem(part) for part in parts if part not in FILLER)
+
+
+def _stem(word: str) -> str:
     """A crude root, enough for `refunds`, `refunded` and `refunding` to meet."""
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
