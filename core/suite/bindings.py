@@ -1,6 +1,7 @@
 """Stand-ins for personal values, and the test-account values that can take their place."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from workbench.core.redaction import STAND_IN
@@ -21,6 +22,15 @@ def stand_ins_of(test: RegressionTest) -> list[str]:
 
 def unbound(test: RegressionTest) -> list[str]:
     return [stand_in for stand_in in stand_ins_of(test) if stand_in not in test.bindings]
+
+
+def with_stand_ins(value: Any, redacted: Any, held: Collection[str]) -> Any:
+    """The value, with each real personal value that the test knows by a stand-in swapped for it."""
+    if isinstance(value, dict) and isinstance(redacted, dict):
+        return {k: with_stand_ins(item, redacted.get(k), held) for k, item in value.items()}
+    if isinstance(value, list) and isinstance(redacted, list):
+        return [with_stand_ins(*pair, held) for pair in zip(value, redacted, strict=True)]
+    return redacted if is_stand_in(redacted) and redacted in held else value
 
 
 def bound(test: RegressionTest) -> RegressionTest:

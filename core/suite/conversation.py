@@ -20,12 +20,13 @@ def turns_of(trace: Trace) -> list[Turn]:
             turns.append(Turn.model_construct(role=role, content=event.content))
         elif type(event) is ToolCall:
             answer = answers[id(event)] or ToolResult()
+            blank = answers[id(event)] and answer.result is None and not answer.error
             turns.append(
                 Turn.model_construct(
                     role="tool",
                     tool=event.tool,
                     arguments=event.arguments,
-                    result=answer.result,
+                    result="" if blank else answer.result,
                     error=answer.error,
                 )
             )

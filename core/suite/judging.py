@@ -104,6 +104,10 @@ def _called(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
     return wanted, "It made that call." if wanted else _listed(matching, lambda c: c.arguments)
 
 
+def is_value(one: Any, other: Any) -> bool:
+    return satisfies(one, other) and satisfies(other, one)
+
+
 def value_at(value: Any, path: str) -> Any:
     for step in path.split("."):
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
@@ -115,11 +119,7 @@ def value_at(value: Any, path: str) -> Any:
 
 def _argument(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
     calls, path = _calls(acts, expectation.tool), str(expectation.path)
-    values = (value_at(call.arguments, path) for call in calls)
-    found = any(
-        satisfies(value, expectation.value) and satisfies(expectation.value, value)
-        for value in values
-    )
+    found = any(is_value(value_at(call.arguments, path), expectation.value) for call in calls)
     happened = _listed(calls, lambda call: {path: value_at(call.arguments, path)})
     return (
         found == (expectation.type == "tool_argument_equals"),

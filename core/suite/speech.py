@@ -20,6 +20,7 @@ _ASKS_FOR_MORE = re.compile(
     r"\?|\b(yes|please|go ahead|proceed|confirm|also|(can|could) you|i['\u2019]d like|i want)\b",
     re.IGNORECASE,
 )
+_AGREES = re.compile(r"^\W*(yes|yep|sure)\b|\b(go ahead|proceed|i confirm)\b", re.IGNORECASE)
 
 
 def announces_work(reply: str) -> bool:
@@ -35,6 +36,11 @@ def asks_the_user(reply: str) -> bool:
 def is_farewell(message: str) -> bool:
     """Whether the user is only closing the conversation."""
     return _FAREWELL.search(message) is not None and _ASKS_FOR_MORE.search(message) is None
+
+
+def agrees(message: str) -> bool:
+    """Whether the user gives the go-ahead."""
+    return _AGREES.search(message) is not None
 
 
 def same_words(one: str, other: str) -> bool:

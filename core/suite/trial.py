@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from workbench.core.contrast import is_prose, looks_read_only, satisfies
 from workbench.core.models import Evaluation, Event
-from workbench.core.suite.bindings import bound
+from workbench.core.suite.bindings import bound, unbound, with_stand_ins
 from workbench.core.suite.conversation import chat_of, events_of
 from workbench.core.suite.expectations import PROHIBITIONS, Expectation
 from workbench.core.suite.judging import (
@@ -90,6 +90,7 @@ class _Play:
     """A trial under way."""
 
     test: RegressionTest
+    redact: Callable[[Any], Any] | None
     acts: list[Turn] = field(default_factory=list)
     graded: list[Evaluation] = field(default_factory=list)
     path: _Path = _Path()
@@ -106,18 +107,33 @@ class _Play:
         self.acts += words if spoke_first else []
         calls = []
         for call in reply.calls:
-            calls.append(_answered(call, self))
+            calls.append(_answered(self._as_recorded(call), self))
             self.acts.append(calls[-1])
         self.acts += [] if spoke_first else words
         return calls
+
+    def _as_recorded(self, call: Turn) -> Turn:
+        redacted = self.redact(call.arguments) if self.redact else call.arguments
+        if redacted == call.arguments:
+            return call
+        arguments = with_stand_ins(call.arguments, redacted, unbound(self.test))
+        return call.model_copy(update={"arguments": arguments})
 
     def unmet(self) -> list[Expectation]:
         return [e for e in self.test.expectations if judge(e, self.acts)[0] is False]
 
 
-async def run_trial(test: RegressionTest, agent: Agent, rubric_judge: Judge | None = None) -> Trial:
-    """Play a test to an agent and judge it. What the agent or the judge raises is not caught."""
-    play = _Play(bound(test))
+async def run_trial(
+    test: RegressionTest,
+    agent: Agent,
+    rubric_judge: Judge | None = None,
+    redact: Callable[[Any], Any] | None = None,
+) -> Trial:
+    """Play a test to an agent and judge it. What the agent or the judge raises is not caught.
+
+    With the project's `redact`, a real personal value in a call counts as its stand-in.
+    """
+    play = _Play(bound(test), redact)
     reply = await _take_turn(play, agent)
     for follow_up in play.test.follow_ups:
         if not same_words(reply, follow_up.after):
@@ -224,6 +240,9 @@ async def _conclude(play: _Play, rubric_judge: Judge | None) -> Trial:
     open_ = [e for e in evaluations if e.passed is None]
     verdict: Verdict = "fail" if failed else "unmeasured" if open_ or not evaluations else "pass"
     why = next((e.reason for e in failed + open_), None if evaluations else "Nothing is expected.")
+    if verdict == "unmeasured":
+        # A reader that sees only passed evaluations would take the whole trial for a pass.
+        evaluations = [e.model_copy(update={"passed": None}) for e in evaluations]
     return Trial(verdict, why, evaluations, events_of([*test.messages, *acts]), last_words(acts))
 
 
