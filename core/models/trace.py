@@ -128,8 +128,7 @@ class Trace(_Section):
 
     @model_validator(mode="after")
     def _has_substance(self) -> Self:
-        parts = (self.input, self.output, self.events, self.spans, self.outcome.model_fields_set)
-        if not any(parts):
+        if self.is_only_verdict and not self.outcome.model_fields_set:
             raise ValueError("a trace needs an input, an output or a verdict")
         return self
 
@@ -156,6 +155,11 @@ class Trace(_Section):
         if False in verdicts or rating == "negative":
             return "failure"
         return "success" if True in verdicts or rating == "positive" else "unknown"
+
+    @property
+    def is_only_verdict(self) -> bool:
+        """Whether it says nothing of the interaction, as with feedback that is sent late."""
+        return not (self.input or self.output or self.events or self.spans)
 
     @property
     def tool_calls(self) -> list[ToolCall]:

@@ -1,0 +1,1 @@
+"""Analysts' decisions and discoveries: an append-only log, and the families that follow from it."""

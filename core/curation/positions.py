@@ -1,0 +1,32 @@
+"""Where each failure is drawn. A dot, once drawn, stays where it is."""
+
+import numpy as np
+
+from workbench.core.curation.snapshot import take_snapshot
+from workbench.core.families.layout import extend_layout, lay_out
+from workbench.core.progress import Progress
+from workbench.core.store import Store, scalar
+from workbench.core.store.bulk import registered
+
+
+def draw_missing(store: Store, progress: Progress, *, redraw: bool = False) -> None:
+    with store.read() as db:
+        missing = scalar(db, "SELECT count(*) FROM failure_rows ANTI JOIN positions USING (key)")
+    if not (missing or redraw):
+        return
+    snapshot = take_snapshot(store, progress)
+    if not snapshot.keys:
+        return
+    progress("Drawing the map", 0, None)
+    with store.read() as db:
+        drawn = {key: (x, y) for key, x, y in db.execute("FROM positions").fetchall()}
+    positions = np.array([drawn.get(key, (np.nan, np.nan)) for key in snapshot.keys])
+    if afresh := redraw or np.isnan(positions).all():
+        positions = lay_out(snapshot.points, snapshot.labels)
+    else:
+        positions = extend_layout(snapshot.points, snapshot.labels, positions)
+    rows = {"key": snapshot.keys, "x": positions[:, 0], "y": positions[:, 1]}
+    with store.write_derived() as db, registered(db, "drawn", rows):
+        if afresh:
+            db.execute("DELETE FROM positions")
+        db.execute("INSERT INTO positions FROM drawn ANTI JOIN positions USING (key)")

@@ -1,0 +1,137 @@
+"""Keeping each failure's signature, and the contrast behind it, up to date."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.contrast import Contrast, learn
+from workbench.core.families.signatures import signature
+from workbench.core.models import Trace
+from workbench.core.parallel import in_parallel
+from workbench.core.progress import Progress, silent
+from workbench.core.store import Database, Store, column, records, scalar, traces
+from workbench.core.store.bulk import delete, insert, keys_table, registered
+
+# Raise it when signatures or the contrast are made differently, so that stored ones are remade.
+_METHOD = 1
+_LEARNING_SAMPLE = 2_000
+_SIBLINGS = 8
+_CHUNK = 5_000
+_PARALLEL_FROM = 15_000
+
+_COMPARABLE = """
+    FROM traces WHERE status IN ('success', 'failure') AND (
+        has_expected OR case_id IN (SELECT case_id FROM traces WHERE tool_calls > 0)
+    )
+"""
+# Two benchmarks may both number their cases from 0, so across runs the input must agree too.
+_SIBLING_KEYS = f"""
+    SELECT own.key, min_by(other.key, other.digest, {_SIBLINGS}) AS siblings,
+        bit_xor(other.digest) AS siblings_stamp
+    FROM {{of}} AS own JOIN traces AS other ON other.case_id = own.case_id
+    WHERE other.status = 'success' AND other.key != own.key
+        AND (other.run_id IS NOT DISTINCT FROM own.run_id OR other.input = own.input)
+    GROUP BY own.key
+"""
+_OUTDATED = f"""
+    WITH failing AS (SELECT key, case_id, run_id, input, digest, has_expected, description
+        FROM failure_rows),
+    findings AS (SELECT key, list(message ORDER BY rule) AS findings FROM rule_matches GROUP BY key)
+    SELECT key, description, findings, siblings, md5(concat_ws('|',
+        {_METHOD}, digest, description, findings::VARCHAR, siblings_stamp,
+        if(has_expected OR siblings IS NOT NULL, md5($contrast), NULL)
+    )) AS new_stamp
+    FROM failing LEFT JOIN findings USING (key)
+    LEFT JOIN ({_SIBLING_KEYS.format(of="failing")}) USING (key)
+    LEFT JOIN signatures USING (key)
+    WHERE stamp IS DISTINCT FROM new_stamp
+"""
+
+
+@dataclass
+class _Chunk:
+    failures: list[dict[str, Any]]
+    bodies: list[Any]
+    contrast: Contrast
+
+
+def current_contrast(store: Store) -> Contrast:
+    """Which tools and arguments matter, learnt from a sample of whole cases."""
+    with store.read() as db:
+        stamp = scalar(db, f"SELECT concat_ws('|', {_METHOD}, count(*), sum(digest)) {_COMPARABLE}")
+        query = "SELECT value FROM derived WHERE name = 'contrast' AND stamp = ?"
+        if stored := scalar(db, query, [stamp]):
+            return Contrast.model_validate_json(stored)
+        order = "md5(coalesce(case_id, digest::VARCHAR)), digest"
+        keys = column(db, f"SELECT key {_COMPARABLE} ORDER BY {order} LIMIT {_LEARNING_SAMPLE}")
+        rows = traces.fetch(db, keys)
+    loaded = traces.parse(rows)
+    sample = [loaded[key] for key in keys]
+    contrast = learn(
+        [trace for trace in sample if trace.status == "success"],
+        [trace for trace in sample if trace.status == "failure"],
+    )
+    with store.write_derived() as db:
+        remember(db, "contrast", stamp, contrast.model_dump_json())
+    return contrast
+
+
+def remember(db: Database, name: str, stamp: str, value: str | None) -> None:
+    db.execute("DELETE FROM derived WHERE name = ?", [name])
+    db.execute("INSERT INTO derived VALUES (?, ?, ?)", [name, stamp, value])
+
+
+def siblings_of(db: Database, key: int) -> list[Trace]:
+    """Some passing trials of the same case."""
+    rows = records(db, _SIBLING_KEYS.format(of="(FROM traces WHERE key = ?)"), [key])
+    keys = rows[0]["siblings"] if rows else []
+    loaded = traces.load(db, keys) if keys else {}
+    return [loaded[key] for key in keys]
+
+
+def refresh_signatures(store: Store, progress: Progress = silent) -> None:
+    contrast = current_contrast(store)
+    with store.read() as db:
+        outdated = records(db, _OUTDATED, {"contrast": contrast.model_dump_json()})
+    apply = in_parallel if len(outdated) >= _PARALLEL_FROM else map
+    done = 0
+    for signed in apply(_sign, _chunks(store, outdated, contrast)):
+        if signed:
+            with store.write_derived() as db:
+                delete(db, "signatures", signed["key"])
+                insert(db, "signatures", signed)
+        done += _CHUNK
+        progress("Reading failures", min(done, len(outdated)), len(outdated))
+
+
+def _chunks(store: Store, outdated: list[dict[str, Any]], contrast: Contrast) -> Iterator[_Chunk]:
+    with store.read() as db, registered(db, "wanted", keys_table(r["key"] for r in outdated)):
+        # Neighbours on disk are decompressed together.
+        order = column(db, "SELECT key FROM traces SEMI JOIN wanted USING (key) ORDER BY rowid")
+    by_key = {row["key"]: row for row in outdated}
+    for start in range(0, len(order), _CHUNK):
+        failures = [by_key[key] for key in order[start : start + _CHUNK]]
+        keys = {key for row in failures for key in (row["key"], *(row["siblings"] or ()))}
+        with store.read() as db:
+            bodies = traces.fetch(db, keys)
+        yield _Chunk(failures, bodies, contrast)
+
+
+def _sign(chunk: _Chunk) -> dict[str, list[Any]]:
+    loaded = traces.parse(chunk.bodies)
+    columns: dict[str, list[Any]] = {}
+    for row in chunk.failures:
+        if (trace := loaded.get(row["key"])) is None:
+            continue
+        siblings = [loaded[key] for key in row["siblings"] or () if key in loaded]
+        signed = signature(
+            trace,
+            note=row["description"],
+            differences=chunk.contrast.differences(trace, siblings),
+            findings=row["findings"] or (),
+        )
+        values = {"key": row["key"], "stamp": row["new_stamp"]}
+        values |= {name: getattr(signed, name) for name in ("text", "source", "title", "context")}
+        for name, value in values.items():
+            columns.setdefault(name, []).append(value)
+    return columns

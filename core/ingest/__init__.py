@@ -1,0 +1,1 @@
+"""The one path by which traces enter a project: validate, redact, detect, store."""

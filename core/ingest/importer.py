@@ -1,0 +1,109 @@
+"""An import from start to finish."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.core.ingest.prepare import Prepared, prepare_batch
+from workbench.core.ingest.runs import RunResult, store_result
+from workbench.core.ingest.writer import IngestResult, Origin, Writer
+from workbench.core.models import RunInfo
+from workbench.core.parallel import in_parallel
+from workbench.core.progress import Progress
+from workbench.core.readers import Reading
+from workbench.core.readers.records import Problem
+from workbench.core.redaction import Redactor
+from workbench.core.store import Store
+
+# Starting the workers takes about as long as one core needs for this much input.
+_PARALLEL_FROM_BYTES = 24_000_000
+_BYTES_PER_COMMIT = 48_000_000
+
+
+def ingest(
+    store: Store,
+    reading: Reading,
+    redactor: Redactor,
+    *,
+    actor: str,
+    pool: bool,
+    progress: Progress,
+) -> IngestResult:
+    """Store what was read, letting other programs use the project between commits."""
+    formats = sorted({file.format for file in reading.files if file.format})
+    writer = Writer(store, redactor, Origin(actor, [file.name for file in reading.files], formats))
+    repeats: Counter[tuple[str, str | None, str]] = Counter()
+    traffic: list[pa.Table] = []
+    results: dict[tuple[str, str], RunResult] = {}
+    described: dict[str, RunInfo] = {}
+    for prepared in _prepared(reading, redactor, progress):
+        writer.result.problems += prepared.problems
+        described |= {run.name: run for run in prepared.runs}
+        rows = _numbered(prepared.rows, repeats)
+        traffic.append(_set_runs_aside(rows, results, described))
+        if sum(table.nbytes for table in traffic) >= _BYTES_PER_COMMIT:
+            writer.write(pa.concat_tables(traffic), None)
+            traffic = []
+    if any(map(len, traffic)):
+        writer.write(pa.concat_tables(traffic), None)
+    filling: set[str] = set()
+    for result in results.values():
+        if not result.info.model_fields_set - {"name"}:
+            result.info = described.get(result.info.name, result.info)
+        store_result(writer, result, filling, pool=pool)
+    problems = (_redacted(problem, redactor) for problem in writer.result.problems)
+    writer.result.problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
+    return writer.result
+
+
+def _prepared(reading: Reading, redactor: Redactor, progress: Progress) -> Iterator[Prepared]:
+    is_large = (reading.size or 0) >= _PARALLEL_FROM_BYTES
+    done = 0
+    for prepared in (in_parallel if is_large else map)(
+        partial(prepare_batch, redactor=redactor), reading.batches()
+    ):
+        done += prepared.size
+        progress("Importing", done, reading.size)
+        yield prepared
+
+
+def _numbered(rows: pa.Table, repeats: Counter[tuple[str, str | None, str]]) -> pa.Table:
+    """Number identical records that have no id, so that each counts, and counts once."""
+    occurrences = [0] * len(rows)
+    anonymous = pc.indices_nonzero(pc.invert(rows["has_id"].combine_chunks()))
+    names = rows.select(["file", "run", "source_id"]).take(anonymous).to_pydict().values()
+    for index, name in zip(anonymous.to_pylist(), zip(*names, strict=True), strict=True):
+        occurrences[index] = repeats[name]
+        repeats[name] += 1
+    return rows.append_column("occurrence", pa.array(occurrences, pa.int32()))
+
+
+def _set_runs_aside(
+    rows: pa.Table, results: dict[tuple[str, str], RunResult], described: dict[str, RunInfo]
+) -> pa.Table:
+    """Move the rows of runs into `results`, and return the production traffic."""
+    if rows["run"].null_count == len(rows):
+        return rows
+    groups: dict[tuple[str, str], list[int]] = {}
+    origins = zip(rows["file"].to_pylist(), rows["run"].to_pylist(), strict=True)
+    for index, (file, run) in enumerate(origins):
+        if run is not None:
+            groups.setdefault((file, run), []).append(index)
+    for (file, run), indices in groups.items():
+        result = results.setdefault((file, run), RunResult(RunInfo(name=run)))
+        result.info = described.get(run, result.info)
+        result.add(rows.take(indices))
+    return rows.filter(rows["run"].is_null())
+
+
+def _redacted(problem: Problem, redactor: Redactor) -> Problem:
+    return replace(
+        problem,
+        file=redactor.redact_text(problem.file),
+        field=problem.field and redactor.redact_text(problem.field),
+        cause=redactor.redact_text(problem.cause),
+    )

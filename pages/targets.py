@@ -1,0 +1,5 @@
+"""Page."""
+
+from workbench.app import ui
+
+ui.header("targets")

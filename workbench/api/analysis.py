@@ -1,0 +1,7 @@
+"""Descriptions by a language model."""
+
+from workbench.api.base import ProjectBase
+
+
+class AnalysisMethods(ProjectBase):
+    pass

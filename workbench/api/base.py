@@ -1,0 +1,95 @@
+"""What every group of `Project` methods builds on."""
+
+import copy
+import getpass
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from workbench.core.curation import log
+from workbench.core.curation.log import Author
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, silent
+from workbench.core.redaction import RedactionSettings, Redactor
+from workbench.core.store import Database, Store, traces
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TraceIds = str | int | Iterable[str | int]
+"""One trace id or several. A DataFrame with a `trace_id` column works too."""
+
+
+class ProjectBase:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        read_only: bool = False,
+        user: str | None = None,
+    ) -> None:
+        self.store = Store(Path(folder).expanduser().resolve(), read_only=read_only)
+        if read_only and not self.store.exists():
+            raise WorkbenchError(f"There is no project in {self.root}.")
+        self.store.prepare()
+        self.author = Author(user or os.environ.get("WORKBENCH_USER") or getpass.getuser())
+        self.progress: Progress = silent
+        self.remote = False
+        """Whether the caller is on another machine, and so may not choose what runs here."""
+
+    @property
+    def root(self) -> Path:
+        return self.store.root
+
+    @property
+    def read_only(self) -> bool:
+        return self.store.read_only
+
+    def using(
+        self, *, user: str | None = None, seen: int | None = None, progress: Progress | None = None
+    ) -> Self:
+        """The same project with another signature on its edits, or a progress callback.
+
+        With `seen`, a `revision()` from when the caller last looked, an edit raises
+        `StaleViewError` if someone else has changed the same families or traces since.
+        """
+        view = copy.copy(self)
+        if seen is not None:
+            view.author = Author(user or self.author.name, seen)
+        elif user:
+            view.author = Author(user, self.author.seen, self.author.own_edits)
+        view.progress = progress or self.progress
+        return view
+
+    def revision(self) -> int:
+        """The number of the latest entry in the edit log."""
+        with self.store.read() as db:
+            return log.latest(db)
+
+    def redactor(self) -> Redactor:
+        return Redactor(self.store.key(), self.store.config.read("redaction", RedactionSettings))
+
+    def _redact(self, text: str | None) -> str | None:
+        return text and self.redactor().redact_text(text)
+
+    def _frame(self, sql: str, parameters: Any = None) -> "pd.DataFrame":
+        import pandas  # noqa: F401 - slow, so it is loaded before the project is held
+
+        with self.store.read() as db:
+            return db.execute(sql, parameters).df()
+
+    def _keys(self, db: Database, trace_ids: TraceIds) -> list[int]:
+        named: Any = getattr(trace_ids, "trace_id", trace_ids)
+        names = [named] if isinstance(named, str | int) else list(named)
+        if not names:
+            raise WorkbenchError("No traces were chosen.")
+        return list(dict.fromkeys(traces.keys_of(db, names)))
+
+
+def one_of(value: str | None, choices: Iterable[str], what: str) -> str | None:
+    """The value, or an error that lists the valid ones."""
+    valid = list(choices)
+    if value is not None and value.lower() not in valid:
+        raise WorkbenchError(f"There is no {what} {value}.", f"Choose from {', '.join(valid)}.")
+    return value and value.lower()

@@ -1,0 +1,7 @@
+"""Running tests."""
+
+from workbench.api.base import ProjectBase
+
+
+class RunningMethods(ProjectBase):
+    pass

@@ -1,0 +1,7 @@
+"""Runs and baselines."""
+
+from workbench.api.base import ProjectBase
+
+
+class RunMethods(ProjectBase):
+    pass

@@ -1,0 +1,7 @@
+"""Regression tests."""
+
+from workbench.api.base import ProjectBase
+
+
+class SuiteMethods(ProjectBase):
+    pass

@@ -1,0 +1,7 @@
+"""Targets."""
+
+from workbench.api.base import ProjectBase
+
+
+class TargetMethods(ProjectBase):
+    pass

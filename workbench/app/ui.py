@@ -1,0 +1,132 @@
+"""Small parts that every page uses."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import streamlit as st
+
+from workbench import WorkbenchError
+from workbench.api import Project
+from workbench.app.navigation import page
+from workbench.app.state import project, query
+from workbench.core.curation.log import Edit
+from workbench.core.wording import counted
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+__all__ = ["counted", "project", "query"]
+
+Result = TypeVar("Result")
+BadgeColour = Literal["blue", "violet", "green", "red", "gray", "orange"]
+
+STATE_COLOURS: dict[str, BadgeColour] = {
+    "new": "blue",
+    "confirmed": "orange",
+    "covered": "violet",
+    "fixed": "green",
+    "regressed": "red",
+    "dismissed": "gray",
+}
+CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+
+_MESSAGES = "messages"
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+# Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
+_SHORTHAND = re.compile(r"(?<=:)(?=[\w+/-]+:|//)|(?<=[-<>~])(?=[-=>])|(?<=www)(?=\.)|(?=@\w)")
+
+
+def md(text: object) -> str:
+    """Users' text for anywhere that Streamlit reads Markdown: labels, captions, help, toasts."""
+    return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(str(text).split())))
+
+
+def header(title: str, caption: str | None = None, *, undo: bool = False) -> None:
+    """A page's title and Markdown caption, with Undo and Redo where the page edits."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(md(title), anchor=False, width="content")
+        st.caption(caption or "")
+        if project().read_only:
+            st.badge("Read-only", icon=":material/lock:", color="gray")
+        elif undo:
+            _undo_buttons()
+
+
+def _undo_buttons() -> None:
+    to_undo, to_redo = query(Project.reversible)
+    for verb, edit, action in (("Undo", to_undo, Project.undo), ("Redo", to_redo, Project.redo)):
+        st.button(
+            verb,
+            key=verb,
+            icon=f":material/{verb.lower()}:",
+            disabled=edit is None,
+            help=md(f"{verb}: {edit.description}, by {edit.actor}") if edit else None,
+            on_click=act,
+            args=(action, edit and edit.edit_id),
+        )
+
+
+def act(action: Callable[..., Result], *args: Any, **kwargs: Any) -> Result | None:
+    """Call `action(project, ...)` and tell the user how it went. None means that it failed.
+
+    Use it as a widget's callback, so that it acts on what the user saw and the page is drawn
+    after it. Elsewhere, follow it with `st.rerun()`.
+    """
+    try:
+        result = action(project(), *args, **kwargs)
+    except WorkbenchError as error:
+        st.session_state.setdefault(_MESSAGES, []).append(error)
+        return None
+    if isinstance(result, Edit):
+        tell(result.description)
+    return result
+
+
+def tell(text: str) -> None:
+    """Show plain text as a toast when the page is next drawn."""
+    st.session_state.setdefault(_MESSAGES, []).append(text)
+
+
+def show_messages() -> None:
+    with st.container():
+        for message in st.session_state.pop(_MESSAGES, []):
+            if isinstance(message, WorkbenchError):
+                show_error(message)
+            else:
+                st.toast(md(message), icon=":material/check_circle:")
+
+
+def show_error(error: WorkbenchError) -> None:
+    st.error(md(error), icon=":material/error:")
+
+
+@contextmanager
+def working() -> Iterator[Project]:
+    """The project, with a progress bar for whatever is slow."""
+    slot = st.empty()
+
+    def report(stage: str, done: int, total: int | None) -> None:
+        slot.progress(min(done / total, 1.0) if total else 0.0, md(stage) + "…")
+
+    yield project().using(progress=report)
+    slot.empty()
+
+
+def link(name: str, label: str, icon: str | None = None, **query_params: str) -> None:
+    """A link to a page, such as `link("family", name, family="F3")`."""
+    symbol = f":material/{icon or 'arrow_forward'}:"
+    st.page_link(page(name), label=md(label), icon=symbol, query_params=query_params)
+
+
+def go_to(name: str, **query_params: str) -> None:
+    st.switch_page(page(name), query_params=query_params)
+
+
+def chart(figure: "go.Figure", **options: Any) -> None:
+    st.plotly_chart(figure, config=CHART_CONFIG | {"displayModeBar": False}, **options)
+
+
+def transcript(trace_id: str) -> None:
+    st.html(query(Project.trace, trace_id).html())

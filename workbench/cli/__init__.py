@@ -1,0 +1,55 @@
+"""The `workbench` command: a thin layer over `Project`."""
+
+import sys
+import traceback
+
+import typer
+
+from workbench.cli import (
+    advice,
+    analysis,
+    comparing,
+    failures,
+    families,
+    history,
+    importing,
+    insights,
+    rules,
+    runs,
+    sampling,
+    setup,
+    suite,
+    targets,
+    traces,
+)
+from workbench.cli.session import Folder
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _module in (
+    *(setup, importing, traces, failures, rules, sampling, families, advice, insights, analysis),
+    *(history, suite, targets, runs, comparing),
+):
+    app.add_typer(_module.app)
+
+
+@app.callback()
+def _start(context: typer.Context, project: Folder = None) -> None:
+    """Find out why your LLM agent fails, cover it with tests, and check the fix.
+
+    Start with `workbench from-traces FILE` or `workbench demo`, and then `workbench app`.
+    """
+    context.obj = project
+
+
+def main() -> None:
+    try:
+        app(prog_name="workbench")
+    except Exception:
+        # Python's own exit code, 1, would tell a script that the command ran.
+        traceback.print_exc()
+        sys.exit(2)

@@ -1,0 +1,149 @@
+"""Commands that bring traces in."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from workbench.cli.families import describe_discovery, show_families
+from workbench.cli.session import Session, command, group
+from workbench.core.errors import WorkbenchError
+from workbench.core.wording import counted
+
+if TYPE_CHECKING:
+    from workbench.core.ingest.writer import IngestResult
+
+app = typer.Typer()
+imports = group("List imports, and take one back.")
+app.add_typer(imports, name="imports")
+
+Paths = Annotated[list[str], typer.Argument(help="Files, folders, globs, or - for standard input.")]
+Format = Annotated[str | None, typer.Option("--format", "-f", help="Skip recognition.")]
+Run = Annotated[str | None, typer.Option(help="Store the traces as a run of this name.")]
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FIELD=PATH", help="Where a field is in a table. Remembered."),
+]
+PassAt = Annotated[float | None, typer.Option(help="The lowest score that passes. Remembered.")]
+Pool = Annotated[bool, typer.Option("--pool", help="Add the trials to the run of the same name.")]
+Errors = Annotated[Path | None, typer.Option(help="Write the rejected records' causes here.")]
+
+
+@command(app, "from-traces")
+def from_traces(
+    cli: Session,
+    paths: Paths,
+    format: Format = None,
+    run: Run = None,
+    mapping: Map = None,
+    pass_at: PassAt = None,
+    pool: Pool = False,
+    errors: Errors = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="The most tests to draft.")] = None,
+) -> int:
+    """Import traces, find the failures, group them and draft tests.
+
+    Example: workbench from-traces traces.jsonl
+    """
+    project = cli.project_or_new()
+    result = project.ingest(
+        paths,
+        format=format,
+        run=run,
+        mapping=_mapping(mapping),
+        pass_at=pass_at,
+        pool=pool,
+        errors=errors,
+    )
+    _describe(cli, result, 10)
+    totals = project.detect()
+    discovery = project.discover()
+    describe_discovery(cli, discovery)
+    show_families(cli, project.families(dismissed=False).head(10))
+    summary = {"candidates": totals.candidates, "limit": limit}
+    cli.result(_summary(result) | vars(discovery) | summary)
+    cli.next("workbench app")
+    return 1 if result.rejected else 0
+
+
+@command(app)
+def ingest(
+    cli: Session,
+    paths: Paths,
+    format: Format = None,
+    run: Run = None,
+    mapping: Map = None,
+    pass_at: PassAt = None,
+    pool: Pool = False,
+    errors: Errors = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen.")] = False,
+    validate_only: Annotated[
+        bool, typer.Option("--validate-only", help="Check the files alone, without the project.")
+    ] = False,
+    show: Annotated[int, typer.Option(min=0, help="How many rejected records to print.")] = 10,
+) -> int:
+    """Redact and store traces. The format is recognised by itself.
+
+    Example: workbench ingest results.csv --run v2 --map input=question
+    """
+    is_rehearsal = dry_run or validate_only
+    with tempfile.TemporaryDirectory() as nowhere:
+        project = cli.open(Path(nowhere)) if is_rehearsal and not cli.root else cli.project_or_new()
+        result = project.ingest(
+            paths,
+            format=format,
+            run=run,
+            mapping=_mapping(mapping),
+            pass_at=pass_at,
+            pool=pool,
+            errors=errors,
+            dry_run=dry_run,
+            validate_only=validate_only,
+        )
+    _describe(cli, result, show)
+    cli.result(_summary(result), *["Nothing was written."] * is_rehearsal)
+    cli.next("run it again without that option" if is_rehearsal else "workbench discover")
+    return 1 if result.rejected else 0
+
+
+@command(imports, "list")
+def list_imports(cli: Session, limit: int = 0) -> None:
+    """List the imports that changed the project."""
+    columns = {"import_id": "", "imported_at": "", "stored": ",", "updated": ",", "files": ".60"}
+    columns["taken_back_at"] = ""
+    cli.listing(cli.project.imports(), columns, "Nothing has been imported.", limit)
+
+
+@command(imports, "take-back")
+def take_back(cli: Session, import_id: int) -> None:
+    """Remove the traces, updates and runs that one import added."""
+    taken = cli.project.take_back(import_id)
+    removed, restored = counted(taken.removed, "trace"), counted(taken.restored, "trace")
+    cli.result(taken, f"Removed {removed}, and took its updates out of {restored}.")
+    cli.next("workbench ingest FILE")
+
+
+def _mapping(pairs: list[str] | None) -> dict[str, str]:
+    if wrong := [pair for pair in pairs or () if "=" not in pair]:
+        raise WorkbenchError(f"--map {wrong[0]} needs the form FIELD=PATH.", "Try input=question.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def _summary(result: "IngestResult") -> dict[str, Any]:
+    return vars(result) | {"rejected": result.rejected}
+
+
+def _describe(cli: Session, result: "IngestResult", most_problems: int) -> None:
+    for problem in result.problems[:most_problems]:
+        place = f"{problem.file}, line {problem.line}" if problem.line else problem.file
+        cli.notice(": ".join(filter(None, ["Rejected " + place, problem.field, problem.cause])))
+    if result.rejected > most_problems:
+        cli.notice(f"{result.rejected - most_problems:,} more. --errors FILE saves them all.")
+    cli.say(
+        f"Read as {', '.join(result.formats)}: {counted(result.stored, 'trace')} stored,"
+        f" {result.updated:,} updated, {counted(result.duplicates, 'duplicate')},"
+        f" {result.rejected:,} rejected."
+    )
+    if result.runs:
+        cli.say(f"{counted(len(result.runs), 'run')}: {', '.join(result.runs[:10])}")

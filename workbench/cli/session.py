@@ -1,0 +1,108 @@
+"""What every command shares: finding the project, `--json`, errors and exit codes."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from workbench.cli.output import Output
+from workbench.core.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.api import Project
+    from workbench.core.curation.log import Edit
+
+Function = TypeVar("Function", bound=Callable[..., int | None])
+
+Folder = Annotated[
+    Path | None,
+    typer.Option("--project", "-C", help="The project's folder. Default: this one or a parent."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Limit = Annotated[int, typer.Option(min=0, help="The most rows to list; 0 means all.")]
+Offset = Annotated[int, typer.Option(min=0, help="How many rows to skip.")]
+Reviewer = Annotated[str | None, typer.Option(help="Who decides. Default: your user name.")]
+Reason = Annotated[str | None, typer.Option(help="Why.")]
+DEFAULT_LIMIT = 50
+
+
+class Session(Output):
+    """One command's project and output."""
+
+    def __init__(self, folder: Path | None, as_json: bool) -> None:
+        super().__init__(as_json)
+        self.folder = folder
+
+    @cached_property
+    def root(self) -> Path | None:
+        """The folder of the project that this command is for, if there is one."""
+        from workbench.core.store import Store
+
+        if self.folder is None:
+            return Store.find(Path.cwd())
+        return self.folder if Store(self.folder).exists() else None
+
+    @cached_property
+    def project(self) -> "Project":
+        if self.root is None:
+            where = self.folder or "this folder or its parents"
+            raise WorkbenchError(
+                f"There is no project in {where}.",
+                "Start one with `workbench from-traces FILE`, or try `workbench demo`.",
+            )
+        return self.open(self.root)
+
+    def project_or_new(self) -> "Project":
+        return self.project if self.root else self.open(self.folder or Path.cwd())
+
+    def open(self, folder: Path) -> "Project":
+        from workbench.api import Project
+
+        return Project(folder).using(progress=self.progress)
+
+    def edited(self, edit: "Edit", next_step: str | None = None) -> None:
+        """Report an entry of the edit log."""
+        self.result(edit, f"{edit.description}.")
+        self.next(next_step or f"workbench {'redo' if edit.kind == 'undo' else 'undo'} reverses it")
+
+
+def command(
+    app: typer.Typer, name: str | None = None, **settings: Any
+) -> Callable[[Function], Function]:
+    """Register a function whose first parameter is a `Session`. It may return an exit code."""
+
+    def register(function: Function) -> Function:
+        @wraps(function)
+        def run(
+            *, context: typer.Context, project: Path | None, as_json: bool, **given: Any
+        ) -> None:
+            session = Session(project or context.obj, as_json)
+            try:
+                code = function(session, **given)
+            except WorkbenchError as error:
+                session.error(error)
+                code = 2
+            finally:
+                session.stop_progress()
+            raise typer.Exit(code or 0)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            *list(inspect.signature(function).parameters.values())[1:],
+            inspect.Parameter("context", keyword, annotation=typer.Context),
+            inspect.Parameter("project", keyword, default=None, annotation=Folder),
+            inspect.Parameter("as_json", keyword, default=False, annotation=AsJson),
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name, **settings)(run)
+        return function
+
+    return register
+
+
+def group(help: str) -> typer.Typer:
+    return typer.Typer(help=help, no_args_is_help=True)

@@ -1,0 +1,77 @@
+"""Commands that list and show traces."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workbench.cli.session import DEFAULT_LIMIT, Limit, Offset, Reviewer, Session, command, group
+
+if TYPE_CHECKING:
+    from workbench.views.transcript import Transcript
+
+app = typer.Typer()
+trace = group("List, search and read traces.")
+app.add_typer(trace, name="trace")
+
+Search = Annotated[str | None, typer.Option(help="Only those that hold this phrase.")]
+InRun = Annotated[str | None, typer.Option("--run", help="Only those in this run.")]
+
+
+@command(trace, "list")
+def list_traces(
+    cli: Session,
+    status: Annotated[str | None, typer.Option(help="success, failure, error or unknown.")] = None,
+    run: InRun = None,
+    search: Search = None,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> None:
+    """List traces in the order of import."""
+    frame = cli.project.traces(status=status, run=run, search=search, limit=limit, offset=offset)
+    columns = {"trace_id": "", "status": "", "run": ".24", "tool_calls": "", "input": ".60"}
+    cli.listing(frame, columns, "No traces match.")
+
+
+@command(trace)
+def show(cli: Session, trace_id: str) -> None:
+    """Show a trace as a conversation or, with --json, in the native format."""
+    transcript = cli.project.trace(trace_id)
+    cli.result(transcript.to_dict(), *as_lines(transcript))
+
+
+@command(trace)
+def note(cli: Session, trace_id: str, text: str, reviewer: Reviewer = None) -> None:
+    """Write a note on a trace; "" removes it. Notes on failures feed the grouping."""
+    cli.edited(cli.project.using(user=reviewer).note(trace_id, text), "workbench discover")
+
+
+def as_lines(transcript: "Transcript") -> list[str]:
+    from workbench.views.transcript import brief, pretty
+
+    label = transcript.label
+    facts = [
+        ("Status", ", ".join(filter(None, [transcript.trace.status, transcript.review]))),
+        ("Family", transcript.family and f"{transcript.family_id} {transcript.family}"),
+        ("Signature", transcript.signature),
+        *(("Evidence", f"{e.kind} ({e.source}): {e.message}") for e in transcript.evidence),
+        *(("Differs", r.difference.describe()) for r in transcript.comparison if r.difference),
+        ("Label", ", ".join(filter(None, label.model_dump().values())) if label else None),
+        ("By model", transcript.labelled_by_model),
+        ("Note", transcript.note),
+    ]
+    turns = []
+    for event, result in transcript.turns():
+        if event.type == "message":
+            turns.append((event.role, pretty(event.content)))
+        elif event.type == "tool_call":
+            turns.append(("call", f"{event.tool}({brief(event)})"))
+        if result:
+            answer = textwrap.shorten(pretty(result.error or result.result), 200, placeholder=" …")
+            turns.append(("  error" if result.error else "  result", answer))
+    return [transcript.trace_id, *_hanging(facts), "", *_hanging(turns)]
+
+
+def _hanging(pairs: Sequence[tuple[str, str | None]]) -> list[str]:
+    return [f"{name:<10} " + text.replace("\n", "\n" + " " * 11) for name, text in pairs if text]

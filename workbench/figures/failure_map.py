@@ -1,0 +1,157 @@
+"""The failure map: a dot for each failure, and each family's name beside its dots."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from workbench.figures.style import BAD, GREY, PALETTE, WARN, family_colour, plain, styled
+
+MOST_DOTS = 20_000
+_WEBGL_FROM = 2_000
+_MOST_NAMES = 30
+_NAME_WIDTH = 24
+# The size in pixels that dots and names are fitted to.
+_CANVAS = (800, 620)
+_SEVERITY_COLOURS = {"critical": BAD, "high": WARN, "medium": PALETTE[0], "low": PALETTE[2]}
+
+
+def failure_map(
+    points: pd.DataFrame,
+    *,
+    colour: str = "family",
+    highlight: Collection[str] | None = None,
+    selected: Collection[str] = (),
+) -> go.Figure:
+    """`points` is `Project.map_points()`. Dots not in `highlight` are greyed out."""
+    hidden = {"visible": False}
+    figure = styled(
+        go.Figure(),
+        height=_CANVAS[1] + 20,
+        dragmode="lasso",
+        hovermode="closest",
+        xaxis=hidden,
+        yaxis=hidden | {"scaleanchor": "x"},
+        showlegend=colour != "family",
+        legend={"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
+    )
+    if points.empty:
+        return figure.add_annotation(text="No failures yet", showarrow=False)
+    drawn = sample(points)
+    low, high = points[["x", "y"]].min().to_numpy(), points[["x", "y"]].max().to_numpy()
+    extent = np.maximum(high - low, 12) * 1.2
+    scale = float(min(np.array(_CANVAS) / extent))
+    size = float(np.clip(0.85 * scale * np.sqrt(len(points) / len(drawn)), 3, 18))
+    lit = drawn["trace_id"].isin(highlight) if highlight is not None else drawn["x"].notna()
+    kind = go.Scattergl if len(drawn) > _WEBGL_FROM else go.Scatter
+    layers = [("Filtered out", GREY, 0.15, drawn[~lit]), *_layers(drawn[lit], points, colour)]
+    figure.add_traces(
+        [
+            kind(
+                name=name,
+                marker={"color": shade, "size": size, "opacity": opacity},
+                unselected={"marker": {"opacity": opacity * 0.3}},
+                **_dots(dots, selected),
+            )
+            for name, shade, opacity, dots in layers
+            if len(dots)
+        ]
+    )
+    middle = (low + high) / 2
+    figure.update_layout(
+        annotations=[*_names(points, scale), *_sample_notice(len(drawn), len(points))],
+        xaxis_range=[middle[0] - extent[0] / 2, middle[0] + extent[0] / 2],
+        yaxis_range=[middle[1] - extent[1] / 2, middle[1] + extent[1] / 2],
+    )
+    return figure
+
+
+def sample(points: pd.DataFrame) -> pd.DataFrame:
+    """As many dots as a browser draws quickly. Large families are thinned, small ones kept."""
+    if len(points) <= MOST_DOTS:
+        return points
+    groups = points.groupby("family_id", dropna=False)
+    sizes = groups["x"].transform("size")
+    floor = max(MOST_DOTS // (4 * groups.ngroups), 1)
+    rate = (MOST_DOTS - floor * groups.ngroups) / len(points)
+    # The rows come in the order of their hashed keys, so the first few are a fair sample.
+    return points.loc[groups.cumcount() < floor + sizes * max(rate, 0) // 1]
+
+
+def _layers(
+    dots: pd.DataFrame, everything: pd.DataFrame, colour: str
+) -> Iterator[tuple[str, str, float, pd.DataFrame]]:
+    column = "family_id" if colour == "family" else colour
+    yield "Unplaced" if colour == "family" else f"No {colour}", GREY, 0.6, dots[dots[column].isna()]
+    if colour == "family":
+        for family_id, members in dots.groupby(column):
+            is_dismissed = members["state"].iloc[0] == "dismissed"
+            name = plain(members["family"].iloc[0], width=60)
+            yield name, family_colour(str(family_id)), 0.3 if is_dismissed else 0.9, members
+        return
+    common = sorted(everything[column].value_counts().index[: len(PALETTE)])
+    shades = _SEVERITY_COLOURS if colour == "severity" else dict(zip(common, PALETTE, strict=False))
+    for value, shade in shades.items():
+        yield plain(value, width=30), shade, 0.9, dots[dots[column] == value]
+    yield "Others", GREY, 0.9, dots[dots[column].notna() & ~dots[column].isin(shades)]
+
+
+def _dots(dots: pd.DataFrame, selected: Collection[str]) -> dict[str, Any]:
+    is_many = len(dots) > _WEBGL_FROM // 4
+    families = {name: plain(name, width=60) for name in dots["family"].dropna().unique()}
+    hover = [
+        f"<b>{families.get(family, 'Unplaced')}</b><br>{plain(trace_id)}"
+        + (f"<br>{plain(title[:70])}" if title and title != family else "")
+        + (f"<br><i>{plain(asked, width=60, lines=2)}</i>" if asked and not is_many else "")
+        for trace_id, family, title, asked in zip(
+            dots["trace_id"], dots["family"], dots["title"].fillna(""), dots["input"], strict=True
+        )
+    ]
+    chosen = np.flatnonzero(dots["trace_id"].isin(selected)).tolist()
+    return {
+        "x": dots["x"].to_numpy(),
+        "y": dots["y"].to_numpy(),
+        "mode": "markers",
+        "customdata": dots[["trace_id"]].to_numpy(object),
+        "hovertext": np.array(hover, object),
+        "hovertemplate": "%{hovertext}<extra></extra>",
+        "selectedpoints": chosen if len(selected) else None,
+    }
+
+
+def _names(points: pd.DataFrame, scale: float) -> Iterator[dict[str, Any]]:
+    """Larger families choose first. A name goes where it covers the fewest dots and no name."""
+    pixels = points[["x", "y"]].to_numpy() * scale
+    groups = points.groupby(points["family_id"].fillna("")).indices
+    taken: list[np.ndarray] = []
+    for family_id, rows in sorted(groups.items(), key=lambda item: -len(item[1]))[:_MOST_NAMES]:
+        name = points["family"].iloc[rows[0]] if family_id else "Unplaced"
+        text = plain(name, width=_NAME_WIDTH + 8 * ("_" in name), lines=2)
+        lines = text.split("<br>")
+        half = np.array([3.2 * max(map(len, lines)) + 3, 8 * len(lines) + 1])
+        spots = _spots_around(pixels[rows], half + scale / 2 + 2)
+        free = [s for s in spots if all((abs(s - box[:2]) > half + box[2:]).any() for box in taken)]
+        if not free:
+            continue
+        spot = min(free, key=lambda s: (abs(pixels - s) < half + scale / 3).all(axis=1).sum())
+        taken.append(np.concatenate([spot, half]))
+        x, y = spot / scale
+        yield {"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": 12}}
+
+
+def _spots_around(members: np.ndarray, clearance: np.ndarray) -> list[np.ndarray]:
+    """Above, below and beside the main island of a family, and then on it."""
+    centre = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
+    distances = np.hypot(*(members - centre).T)
+    island = members[distances <= 2.2 * np.median(distances)]
+    low, high = island.min(axis=0), island.max(axis=0)
+    middle, reach = (low + high) / 2, (high - low) / 2 + clearance
+    return [middle + reach * side for side in ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))]
+
+
+def _sample_notice(drawn: int, total: int) -> list[dict[str, Any]]:
+    text = f"Showing {drawn:,} of {total:,} failures. Small families are drawn whole."
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "showarrow": False}
+    return [corner | {"text": text}] if drawn < total else []
