@@ -1,0 +1,1 @@
+"""Two runs side by side: cases, families, metrics, and the verdict."""

@@ -1,0 +1,140 @@
+"""The change within each family and tag."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from workbench.core.compare.pairing import GROUP_ALPHA, Pairing
+from workbench.core.compare.results import Change, GroupComparison
+from workbench.core.runs.run import rows_by_label
+from workbench.core.stats.differences import paired_difference
+from workbench.core.stats.exact import Paired, significant, suite_test
+from workbench.core.stats.rates import Counts, holm
+
+_NONE: Counts = np.zeros(0, dtype=np.int64)
+
+
+class Group(NamedTuple):
+    name: str
+    family_id: str | None
+    basis: Literal["tests", "failures", "tag"]
+    members: Counts
+    """Positions among the pairing's cases."""
+    paired: Paired
+    """The members' counts."""
+
+
+def family_groups(pairing: Pairing) -> list[Group]:
+    """Families as recorded for the tests or, for runs with no such record, as found on the map.
+
+    A record is fixed when its test is approved, so no later merge can change the verdict.
+    """
+    baseline, candidate = pairing.runs
+    recorded = {**baseline.by_case("families"), **candidate.by_case("families")}
+    if not baseline.info.target and not candidate.info.target and not recorded:
+        return _found_families(pairing)
+    records = [recorded.get(case) for case in pairing.cases]
+    names = {
+        r["family_id"]: r.get("name") for r in records if isinstance(r, dict) and r.get("family_id")
+    }
+    members = rows_by_label([r.get("family_id")] if isinstance(r, dict) else [] for r in records)
+    return [
+        Group(name or key, key, "tests", members[key], pairing.passes.where(members[key]))
+        for key, name in names.items()
+    ]
+
+
+def _found_families(pairing: Pairing) -> list[Group]:
+    groups = []
+    trials = (pairing.passes.baseline_trials, pairing.passes.candidate_trials)
+    for key, name in {**pairing.runs[0].families, **pairing.runs[1].families}:
+        hits = []
+        for run in pairing.runs:
+            rows = run.families.get((key, name), _NONE)
+            hits.append(pairing.tally(run, rows[run.measured[rows] & ~run.passed[rows]]))
+        members = np.flatnonzero(hits[0] + hits[1])
+        spared = [
+            (k - hit * pairing.included)[members] for k, hit in zip(trials, hits, strict=True)
+        ]
+        paired = Paired(spared[0], trials[0][members], spared[1], trials[1][members])
+        if len(members):
+            groups.append(Group(name, key, "failures", members, paired))
+    return groups
+
+
+def tag_groups(pairing: Pairing) -> list[Group]:
+    """A case has the tags that it carries in both runs, or in the only one that has tags.
+
+    A tag that one run alone uses, such as its version, says nothing about the cases.
+    """
+    tagged = [run for run in pairing.runs if run.tags]
+    groups = []
+    for tag in sorted({tag for run in tagged for tag in run.tags}):
+        if all(tag in run.tags for run in tagged):
+            members = np.unique(
+                np.concatenate([pairing.position[run][run.tags[tag]] for run in tagged])
+            )
+            groups.append(Group(tag, None, "tag", members, pairing.passes.where(members)))
+    return groups
+
+
+def family_of_cases(pairing: Pairing, families: list[Group]) -> dict[int, str]:
+    """Each case's recorded family or else its commonest, the candidate's failures first."""
+    family: dict[int, str] = {}
+    for run in pairing.runs:
+        most = np.zeros(len(pairing.cases), dtype=np.int64)
+        for (_, name), rows in run.families.items():
+            failures = pairing.tally(run, rows)
+            family |= dict.fromkeys(np.flatnonzero(failures > most).tolist(), name)
+            most = np.maximum(most, failures)
+    for group in families:
+        if group.basis == "tests":
+            family |= dict.fromkeys(group.members.tolist(), group.name)
+    return family
+
+
+def compare_groups(
+    pairing: Pairing, groups: list[Group], deterministic: bool
+) -> list[GroupComparison]:
+    """Test each group, with Holm's correction over all that could have changed. Worst first."""
+    tails = np.array([suite_test(group.paired) for group in groups]).reshape(-1, 2)
+    varying = np.array([group.paired.varying.any() for group in groups], dtype=bool)
+    for side in (0, 1):
+        tails[varying, side] = holm(tails[varying, side])
+    rows = [
+        _row(pairing, group, float(p), deterministic)
+        for group, p in zip(groups, tails.min(axis=1), strict=True)
+    ]
+    return sorted(rows, key=lambda row: (row.difference is None, row.difference, row.name))
+
+
+def _row(pairing: Pairing, group: Group, p: float, deterministic: bool) -> GroupComparison:
+    xa, ka, xb, kb = group.paired.where(group.paired.comparable)
+    difference, low, high = paired_difference(group.paired) or (None, None, None)
+    # Failing in a new way is neither a gain nor a loss unless the pass rate moves with it.
+    passing = pairing.passes.where(group.members).differences.sum()
+    change: Change = "incomparable" if difference is None else "unchanged"
+    if (
+        difference
+        and difference * passing > 1e-12
+        and (deterministic or significant(p, GROUP_ALPHA))
+    ):
+        change = "improved" if difference > 0 else "regressed"
+    return GroupComparison(
+        name=group.name,
+        family_id=group.family_id,
+        basis=group.basis,
+        cases=len(ka),
+        excluded=len(group.members) - len(ka),
+        baseline_rate=(xa / ka).mean() if len(ka) else None,
+        candidate_rate=(xb / kb).mean() if len(kb) else None,
+        baseline_failures=int((ka - xa).sum()),
+        candidate_failures=int((kb - xb).sum()),
+        baseline_errors=int(pairing.errors[0][group.members].sum()),
+        candidate_errors=int(pairing.errors[1][group.members].sum()),
+        difference=difference,
+        ci_low=low,
+        ci_high=high,
+        p_value=p if len(ka) else None,
+        change=change,
+    )

@@ -1,0 +1,1 @@
+"""Stored runs: finding, summarising, exporting and managing them."""
