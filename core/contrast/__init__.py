@@ -2,13 +2,12 @@
 
 from workbench.core.contrast.learning import Contrast, learn, references
 from workbench.core.contrast.matching import is_prose, looks_read_only, mentions, satisfies
-from workbench.core.contrast.pairing import Difference, Row, accepted_calls
+from workbench.core.contrast.pairing import Difference, Row
 
 __all__ = [
     "Contrast",
     "Difference",
     "Row",
-    "accepted_calls",
     "is_prose",
     "learn",
     "looks_read_only",

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field
 
 from workbench.core.contrast.matching import is_prose, looks_read_only, mentions
-from workbench.core.contrast.pairing import Counts, Difference, Kind, Row, accepted_calls, pair
+from workbench.core.contrast.pairing import (
+    Counts,
+    Difference,
+    Kind,
+    Row,
+    accepted_calls,
+    counted_calls,
+    pair,
+)
 from workbench.core.models import ExpectedCall, MessageEvent, ToolCall, Trace
 
 _CALL_KINDS: tuple[Kind, ...] = ("wrong_arguments", "extra_call", "missing_call")
@@ -65,7 +73,7 @@ class Contrast(BaseModel):
         return made + [row for row in rows if row.actual is None]
 
     def _rows(self, trace: Trace, siblings: Sequence[Trace]) -> list[Row]:
-        made = accepted_calls(trace)
+        made = counted_calls(trace)
         options = (
             [self._weigh(row) for row in pair(expected, made, self.compares)]
             for expected in references(trace, siblings)
@@ -139,7 +147,7 @@ def _comparisons(
 ) -> Iterator[_Comparison]:
     for trace in traces:
         for expected in references(trace, by_case.get(trace.case_id, [])[:2])[:1]:
-            yield expected, accepted_calls(trace)
+            yield expected, counted_calls(trace)
 
 
 def _tally_arguments(comparisons: list[_Comparison]) -> _Tally:

@@ -54,12 +54,31 @@ class Row(NamedTuple):
 
 def accepted_calls(trace: Trace) -> dict[int, ToolCall]:
     """The calls that the tools did not reject, by their index in `trace.events`."""
+    return _sorted_calls(trace)[0]
+
+
+def counted_calls(trace: Trace) -> dict[int, ToolCall]:
+    """The accepted calls, and any rejected one that was just what the trace expected."""
+    accepted, rejected = _sorted_calls(trace)
+    expected = trace.expected.tool_calls if trace.expected and rejected else None
+    for wanted in expected or []:
+        exact = [
+            position
+            for position, call in (accepted | rejected).items()
+            if call.tool == wanted.tool and satisfies(call.arguments, wanted.arguments)
+        ]
+        if exact and wanted.arguments and exact[0] not in accepted:
+            accepted[exact[0]] = rejected[exact[0]]
+    return dict(sorted(accepted.items()))
+
+
+def _sorted_calls(trace: Trace) -> tuple[dict[int, ToolCall], dict[int, ToolCall]]:
+    accepted: dict[int, ToolCall] = {}
+    rejected: dict[int, ToolCall] = {}
     positions = (index for index, event in enumerate(trace.events) if type(event) is ToolCall)
-    return {
-        position: call
-        for position, (call, result) in zip(positions, trace.exchanges(), strict=True)
-        if result is None or not result.error
-    }
+    for position, (call, result) in zip(positions, trace.exchanges(), strict=True):
+        (rejected if result and result.error else accepted)[position] = call
+    return accepted, rejected
 
 
 def pair(expected: Sequence[ExpectedCall], made: dict[int, ToolCall], counts: Counts) -> list[Row]:

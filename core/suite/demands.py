@@ -16,7 +16,7 @@ _SHORT_ANSWER = 6
 _LOOP = 3
 _MAX_FACTS = 3
 _MAX_GUARDED_TOOLS = 12
-_FACT = re.compile(r"\w*\d(?:[\w-]|[.,:](?=\d))*")
+_FACT = re.compile(r"\b[\w-]{0,40}\d(?:[\w-]|[.,:](?=\d))*")
 
 
 def essentials(call: ExpectedCall, contrast: Contrast, made: Sequence[Turn] = ()) -> Call:
