@@ -1,5 +1,55 @@
-"""Page."""
+"""Mark a random sample pass or fail, and watch the estimated failure rate settle."""
 
+import streamlit as st
+
+from workbench.api import Project
 from workbench.app import ui
+from workbench.app.marking import NOTE_SHORTCUT, PLACE, draw_form, go, marking_form, show_estimate
 
-ui.header("sample")
+ui.header("Mark a sample", "Judge traces drawn at random to learn the failure rate.", undo=True)
+members = ui.query(Project.sample)
+if not ui.query(Project.sample_sources):
+    st.info("There are no traces to draw from yet.")
+    ui.link("imports", "Import traces")
+    st.stop()
+if members.empty:
+    with st.container(border=True, width=520):
+        draw_form()
+    st.stop()
+
+unmarked = members.index[members.verdict.isna()]
+place = st.session_state.get(PLACE)
+if place is None or place >= len(members):
+    place = int(unmarked[0]) if len(unmarked) else len(members)
+reading, judging = st.columns([5, 3], gap="large")
+
+with judging:
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            title = f"Trace {place + 1:,} of {len(members):,}" if place < len(members) else "Done"
+            st.subheader(title, anchor=False)
+            st.button("Back", shortcut="Left", disabled=not place, on_click=go, args=(place - 1,))
+            is_last = place == len(members) or place in unmarked
+            st.button("Next", shortcut="Right", disabled=is_last, on_click=go, args=(place + 1,))
+        if place < len(members):
+            member = members.fillna("").iloc[place]
+            if member.verdict:
+                colours: dict[str, ui.BadgeColour] = {"pass": "green", "fail": "red"}
+                st.badge(f"Marked {member.verdict}", color=colours.get(member.verdict, "gray"))
+            marking_form(member.trace_id, member.note, member.verdict in ("pass", "fail"))
+        else:
+            ui.link("map", "See the failures on the map")
+    with st.container(border=True):
+        show_estimate()
+    with st.expander("Draw another sample"):
+        draw_form()
+    st.html(NOTE_SHORTCUT, unsafe_allow_javascript=True)
+
+with reading:
+    if place < len(members):
+        with st.container(height=740, border=False, key=f"reading:{place}"):
+            st.html(ui.query(Project.trace_to_mark, members.trace_id[place]).html())
+    else:
+        st.success("Every trace in the sample is marked.", icon=":material/task_alt:")
+        names = {"trace_id": "Trace", "verdict": "Mark", "note": "Note", "input": "Input"}
+        st.dataframe(members, hide_index=True, column_config=names, placeholder="")

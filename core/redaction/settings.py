@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from workbench.core.redaction.names import snake_case
 
 
-def compile_pattern(pattern: str) -> Any:
-    """A user's pattern, for bytes. It never matches across lines, and so never across strings."""
+def compile_pattern(pattern: str, *, across_lines: bool = False) -> Any:
+    """A user's pattern, for bytes. `^` and `$` match at each line."""
     options = re2.Options()
-    options.log_errors, options.never_nl = False, True
+    options.log_errors, options.never_nl = False, not across_lines
     return re2.compile(f"(?m){pattern}".encode(), options)
 
 

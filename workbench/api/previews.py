@@ -1,7 +1,66 @@
 """What an import would store."""
 
-from workbench.api.base import ProjectBase
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from typing import Any
+
+from workbench.api.imports import ImportMethods
+from workbench.core.detect import evidence_in
+from workbench.core.models import Trace
+from workbench.core.readers import FileInfo, Problem, read
+from workbench.core.redaction import Finding, stand_ins
+from workbench.views.transcript import Transcript
+
+_RECORDS_READ = 200
 
 
-class PreviewMethods(ProjectBase):
-    pass
+@dataclass
+class ImportPreview:
+    """The start of an import, redacted as it would be stored."""
+
+    files: list[FileInfo]
+    traces: list[Transcript]
+    redactions: list[list[Finding]]
+    """For each trace, the stand-ins in it."""
+    problems: list[Problem]
+    is_whole: bool
+    """Whether these are all of the records."""
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(transcript.trace.status for transcript in self.traces)
+
+
+class PreviewMethods(ImportMethods):
+    def preview_import(
+        self,
+        source: Any,
+        *,
+        format: str | None = None,
+        run: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+        pass_at: float | None = None,
+    ) -> ImportPreview:
+        """What `ingest` recognises, and its first 200 records. Nothing is written."""
+        from workbench.core.ingest.prepare import prepare
+
+        options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)
+        reading, redactor = read(source, options), self.redactor()
+        items = (item for batch in reading.batches() for item in batch.items())
+        prepared = prepare(islice(items, _RECORDS_READ), redactor)
+        transcripts = []
+        for row in prepared.rows.select(["source_id", "run", "body"]).to_pylist():
+            trace = Trace.model_validate_json(row["body"])
+            trace.run = row["run"]
+            evidence = evidence_in(trace)
+            review = "unreviewed" if evidence else None
+            transcripts.append(Transcript(row["source_id"], trace, evidence, review))
+        return ImportPreview(
+            files=[replace(file, name=redactor.redact_text(file.name)) for file in reading.files],
+            traces=transcripts,
+            redactions=[stand_ins(transcript.to_dict()) for transcript in transcripts],
+            problems=[Problem(**redactor.redact(asdict(p))) for p in prepared.problems],
+            is_whole=next(items, None) is None,
+        )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.api.base import ProjectBase
 from workbench.core.errors import WorkbenchError
 from workbench.core.rules import Rule, RuleSettings, rule_from
+from workbench.core.store import column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,6 +85,11 @@ class RuleMethods(ProjectBase):
 
         return self._frame(SCORE_RANGES)
 
+    def tool_names(self) -> list[str]:
+        """Every tool that a stored trace calls."""
+        with self.store.read() as db:
+            return column(db, "SELECT DISTINCT unnest(tools) FROM traces ORDER BY 1")
+
     def _rule(self, kind: str, **options: Any) -> Rule:
         # Stored traces hold stand-ins, so a phrase with an address must hold the same one.
         rule, redactor = rule_from(kind, **options), self.redactor()
@@ -110,6 +116,6 @@ class RuleMethods(ProjectBase):
         self._apply_rules()
 
     def _apply_rules(self) -> None:
-        from workbench.core.rules.applying import refresh_matches
+        from workbench.core.rules.applying import apply_rules
 
-        refresh_matches(self.store, self.progress)
+        apply_rules(self.store, self.progress)

@@ -1,13 +1,14 @@
 """Marking a random sample."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workbench.api.base import ProjectBase
 from workbench.core import sampling
 from workbench.core.curation import log
 from workbench.core.curation.log import Edit
 from workbench.core.sampling import Estimate
-from workbench.core.store import records
+from workbench.core.store import records, traces
+from workbench.views.transcript import Transcript
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,7 @@ class SamplingMethods(ProjectBase):
         """The current sample, in the order to mark it. `verdict` is missing until then."""
         return self._frame(f"SELECT trace_id, verdict, note, input FROM ({sampling.QUEUE})")
 
-    def sample_sources(self) -> list[dict[str, object]]:
+    def sample_sources(self) -> list[dict[str, Any]]:
         """Production (whose `run` is None) and each run, with `traces` and `without_verdict`."""
         with self.store.read() as db:
             return records(
@@ -38,6 +39,12 @@ class SamplingMethods(ProjectBase):
                 "SELECT run, count(*) AS traces, count_if(status = 'unknown') AS without_verdict"
                 " FROM trace_rows GROUP BY run ORDER BY run NULLS FIRST",
             )
+
+    def trace_to_mark(self, trace_id: str | int) -> Transcript:
+        """A trace without what rules and analysts hold against it, which would sway the mark."""
+        with self.store.read() as db:
+            [key] = self._keys(db, trace_id)
+            return Transcript(str(trace_id), traces.load(db, [key])[key])
 
     def mark(self, trace_id: str | int, verdict: str, note: str | None = None) -> Edit:
         """Mark a trace of the sample "pass", "fail", or "skip" where it cannot be judged.
