@@ -32,6 +32,9 @@ _PHRASES = {
     "dismiss": "Dismissed {failures}",
     "add": "Added {failures}",
     "label": "Labelled {failures}",
+    "mark_pass": "Marked {traces} as passed",
+    "mark_fail": "Marked {traces} as failed",
+    "mark_skip": "Skipped {traces} of the sample",
     "note": "Wrote a note on {traces}",
 }
 

@@ -19,14 +19,15 @@ from workbench.core.store import Database, Store, scalar
 Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 
-_FAILURES = """
+_IS_NEW = """
+    NOT by_hand AND signed_as IS DISTINCT FROM md5_number_lower(text) AND (
+        family_id IS NULL
+        OR source = 'note' AND family_id NOT IN (SELECT family_id FROM family_rows WHERE curated)
+    )
+"""
+_FAILURES = f"""
     SELECT key, trace_id, family_id, by_hand, text, source, title, context,
-        md5_number_lower(text) AS signed_now,
-        NOT by_hand AND signed_as IS DISTINCT FROM signed_now AND (
-            family_id IS NULL
-            OR source = 'note'
-                AND family_id NOT IN (SELECT family_id FROM family_rows WHERE curated)
-        ) AS is_new
+        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new
     FROM failure_rows JOIN signatures USING (key)
     ORDER BY text, context, key
 """
@@ -91,6 +92,14 @@ def last_placement(db: Database) -> int:
         WHERE target IS NOT NULL OR edit_id IN (SELECT edit_id FROM placements)
     """
     return int(scalar(db, query))
+
+
+def count_new(store: Store, progress: Progress) -> int:
+    """How many failures the next discovery would take up."""
+    refresh_signatures(store, progress)
+    with store.read() as db:
+        query = f"SELECT count(*) FROM failure_rows JOIN signatures USING (key) WHERE {_IS_NEW}"
+        return int(scalar(db, query))
 
 
 def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:

@@ -12,6 +12,8 @@ _TABLES_OF_A_TRACE = (
     "traces",
     "trace_parts",
     "rule_matches",
+    "rule_checks",
+    "sample_members",
     "signatures",
     "positions",
 )

@@ -41,6 +41,13 @@ class Project(
     It holds no file open between calls, so other programs can use the project at the same time.
     """
 
+    def load_sample(self) -> None:
+        """Add a simulated support agent's traces, runs and tests, to look around with."""
+        from workbench.demo import build_demo
+
+        self.store.require_writable()
+        build_demo(self)
+
     def __repr__(self) -> str:
         totals = self.totals()
         return (

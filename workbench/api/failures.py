@@ -33,8 +33,6 @@ class Totals:
     """Traces that nothing and nobody has called a pass or a failure."""
     families: int
     unplaced: int
-    ungrouped: int
-    """Failures that no discovery has seen yet."""
     runs: int
     evidence: dict[str, int]
     """How many failures have each kind of evidence."""
@@ -46,7 +44,10 @@ class FailureMethods(TraceMethods):
 
         What an analyst has confirmed, dismissed or added stays as they left it.
         """
+        from workbench.core.rules.applying import apply_rules
+
         self.store.require_writable()
+        apply_rules(self.store, self.progress)
         return self.totals()
 
     def totals(self) -> Totals:
@@ -145,7 +146,7 @@ class FailureMethods(TraceMethods):
 
 _TOTALS = """
     WITH flagged AS MATERIALIZED (
-        SELECT key, review, family_id, by_hand, signed_as FROM flagged_rows
+        SELECT key, review, family_id FROM flagged_rows
     ), failing AS (FROM flagged WHERE review != 'dismissed')
     SELECT
         (SELECT count(*) FROM traces) AS traces,
@@ -156,7 +157,6 @@ _TOTALS = """
             ANTI JOIN current_reviews USING (key) WHERE status = 'unknown') AS unjudged,
         count(DISTINCT family_id) AS families,
         count(*) FILTER (family_id IS NULL) AS unplaced,
-        count(*) FILTER (signed_as IS NULL AND NOT by_hand) AS ungrouped,
         (SELECT count(*) FROM runs) AS runs
     FROM failing
 """

@@ -25,7 +25,10 @@ class FamilyMethods(ProjectBase):
         runs from 0 (coarse) to 1 (fine), and 0.5 is the cut that suits the data.
         """
         from workbench.core.curation.discovery import discover
+        from workbench.core.rules.applying import apply_rules
 
+        self.store.require_writable()
+        apply_rules(self.store, self.progress)
         return discover(
             self.store,
             self.author,
@@ -33,6 +36,12 @@ class FamilyMethods(ProjectBase):
             granularity=granularity,
             progress=self.progress,
         )
+
+    def undiscovered(self) -> int:
+        """How many failures are new, or newly described, since the last discovery."""
+        from workbench.core.curation.snapshot import count_new
+
+        return count_new(self.store, self.progress)
 
     def families(self, *, dismissed: bool = True) -> "pd.DataFrame":
         """One row for each family: regressed ones first, then by size, dismissed ones last."""

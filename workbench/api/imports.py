@@ -49,6 +49,7 @@ class ImportMethods(ProjectBase):
         what would happen in an empty project. `errors` names a file for the rejected records.
         """
         from workbench.core.ingest.importer import ingest
+        from workbench.core.rules.applying import apply_rules
 
         options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)
         reading = read(source, options)
@@ -74,6 +75,7 @@ class ImportMethods(ProjectBase):
         else:
             self.store.require_writable()
             result = into(self.store)
+            apply_rules(self.store, self.progress)
             self._remember(reading.to_remember, options.remembered)
         if errors:
             _write_problems(Path(errors), result.problems)
@@ -110,9 +112,12 @@ class ImportMethods(ProjectBase):
     def take_back(self, import_id: int) -> "TakenBack":
         """Remove the traces, updates and runs that one import added."""
         from workbench.core.ingest.removal import take_back
+        from workbench.core.rules.applying import apply_rules
 
         with self.store.write() as db:
-            return take_back(db, int(import_id), self.redactor())
+            taken = take_back(db, int(import_id), self.redactor())
+        apply_rules(self.store, self.progress)
+        return taken
 
     def _remember(self, new: list[SavedMapping], known: list[SavedMapping]) -> None:
         if new := [self._redacted_mapping(saved) for saved in new if saved not in known]:

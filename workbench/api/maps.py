@@ -16,9 +16,7 @@ COLOURINGS = ("family", "model", "version", "run", "tag", "severity")
 class MapMethods(ProjectBase):
     def map_points(self) -> "pd.DataFrame":
         """One row for each failure, with its place on the map. New ones are drawn first."""
-        from workbench.core.curation.positions import draw_missing
-
-        draw_missing(self.store, self.progress)
+        self.draw_map()
         return self._frame("""
             SELECT trace_id, x, y, family_id, name AS family, state, title, input,
                 model, version, run, case_id, tags, tags[1] AS tag, failure_rows.severity
@@ -60,6 +58,12 @@ class MapMethods(ProjectBase):
 
         points = self.map_points()
         return list(points["trace_id"][inside(points["x"], points["y"], x, y)])
+
+    def draw_map(self) -> None:
+        """Give each new failure its place on the map, without moving the others."""
+        from workbench.core.curation.positions import draw_missing
+
+        draw_missing(self.store, self.progress)
 
     def redraw_map(self) -> None:
         """Lay every dot out afresh, so that today's families form islands again."""

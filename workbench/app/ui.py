@@ -13,6 +13,7 @@ from workbench.app.navigation import page
 from workbench.app.state import project, query
 from workbench.core.curation.log import Edit
 from workbench.core.wording import counted
+from workbench.figures.style import family_colour
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -41,6 +42,11 @@ _SHORTHAND = re.compile(r"(?<=:)(?=[\w+/-]+:|//)|(?<=[-<>~])(?=[-=>])|(?<=www)(?
 def md(text: object) -> str:
     """Users' text for anywhere that Streamlit reads Markdown: labels, captions, help, toasts."""
     return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(str(text).split())))
+
+
+def family_dot(family_id: str | None) -> str:
+    """Markdown for a dot in the family's colour."""
+    return f':color[●]{{foreground="{family_colour(family_id)}"}}'
 
 
 def header(title: str, caption: str | None = None, *, undo: bool = False) -> None:
@@ -82,6 +88,23 @@ def act(action: Callable[..., Result], *args: Any, **kwargs: Any) -> Result | No
     if isinstance(result, Edit):
         tell(result.description)
     return result
+
+
+@contextmanager
+def form(*names: str) -> Iterator[Callable[[str], str]]:
+    """A form for one action. It yields a function that gives each of its fields a key."""
+    name = "/".join(names)
+    with st.form(name, border=False):
+        yield lambda field: f"{name}/{field}"
+
+
+def submit(label: str, action: Callable[..., Any], *args: Any, **fields: str) -> None:
+    """A form's button. It acts with the values of the widgets whose keys `fields` gives."""
+
+    def act_on_fields() -> None:
+        act(action, *args, **{name: st.session_state[key] for name, key in fields.items()})
+
+    st.form_submit_button(label, type="primary", on_click=act_on_fields)
 
 
 def tell(text: str) -> None:
