@@ -4,7 +4,16 @@ import streamlit as st
 
 from workbench.api import Project
 from workbench.app import ui
-from workbench.app.marking import NOTE_SHORTCUT, PLACE, draw_form, go, marking_form, show_estimate
+from workbench.app.marking import (
+    NOTE_SHORTCUT,
+    PLACE,
+    draw_form,
+    go,
+    marking_form,
+    show_estimate,
+    show_trace,
+    tool_results_button,
+)
 
 ui.header("Mark a sample", "Judge traces drawn at random to learn the failure rate.", undo=True)
 members = ui.query(Project.sample)
@@ -37,6 +46,7 @@ with judging:
                 colours: dict[str, ui.BadgeColour] = {"pass": "green", "fail": "red"}
                 st.badge(f"Marked {member.verdict}", color=colours.get(member.verdict, "gray"))
             marking_form(member.trace_id, member.note, member.verdict in ("pass", "fail"))
+            tool_results_button()
         else:
             ui.link("map", "See the failures on the map")
     with st.container(border=True):
@@ -47,8 +57,7 @@ with judging:
 
 with reading:
     if place < len(members):
-        with st.container(height=740, border=False, key=f"reading:{place}"):
-            st.html(ui.query(Project.trace_to_mark, members.trace_id[place]).html())
+        show_trace(members.trace_id[place], place)
     else:
         st.success("Every trace in the sample is marked.", icon=":material/task_alt:")
         names = {"trace_id": "Trace", "verdict": "Mark", "note": "Note", "input": "Input"}

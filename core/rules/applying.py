@@ -1,4 +1,4 @@
-"""Running rules over the stored traces, to preview one or to keep the saved ones' matches current."""
+"""Running rules over the stored traces: to preview one, or to keep saved matches current."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +18,21 @@ _CHUNK = 5_000
 _PARALLEL_FROM = 30_000
 _MATCH = pa.schema({"key": pa.int64(), "rule": pa.string(), "message": pa.string()})
 
+_FOUND = """(
+    SELECT *, $passes OR status != 'success' AS counts,
+        key NOT IN (SELECT key FROM flagged_rows UNION SELECT key FROM current_reviews) AS is_new
+    FROM found JOIN trace_rows USING (key)
+)"""
+_PREVIEW_COUNTS = f"""
+    SELECT (SELECT count(*) FROM traces) AS traces, count(*) FILTER (counts) AS matches,
+        count(*) FILTER (counts AND is_new) AS new_failures,
+        count(*) FILTER (status = 'success') AS recorded_passes
+    FROM {_FOUND}
+"""
+_PREVIEW_EXAMPLES = f"""
+    SELECT trace_id, status, message AS evidence, input, output FROM {_FOUND}
+    WHERE counts ORDER BY is_new DESC, position DESC LIMIT $limit
+"""
 SCORE_RANGES = """
     WITH recent AS (SELECT body::JSON AS body FROM traces WHERE position IN (
         SELECT position FROM traces ORDER BY position DESC LIMIT 2000
@@ -51,40 +66,18 @@ class Preview:
     recorded_passes: int
     """Traces that show the sign but are recorded as a success: many make a poor rule."""
     examples: list[dict[str, str]]
+    """Those not flagged yet come first, and then the latest."""
 
 
 def preview(store: Store, rule: Rule, limit: int | None, progress: Progress = silent) -> Preview:
     everywhere = rule.model_copy(update={"include_passes": True})
     chunks = [found for _, found in _scan(store, [everywhere], "true", progress)]
-    with (
-        store.read() as db,
-        registered(db, "found", pa.concat_tables([_MATCH.empty_table(), *chunks])),
-    ):
-        counts = records(
-            db,
-            """
-            SELECT
-                (SELECT count(*) FROM traces) AS traces,
-                count(*) FILTER ($passes OR status != 'success') AS matches,
-                count(*) FILTER (($passes OR status != 'success') AND is_new) AS new_failures,
-                count(*) FILTER (status = 'success') AS recorded_passes
-            FROM (
-                SELECT status, key NOT IN (
-                    SELECT key FROM flagged_rows UNION ALL SELECT key FROM current_reviews
-                ) AS is_new
-                FROM found JOIN traces USING (key)
-            )
-            """,
-            {"passes": rule.include_passes},
-        )
-        examples = records(
-            db,
-            "SELECT trace_id, status, message AS evidence, input, output"
-            " FROM found JOIN trace_rows USING (key) WHERE ? OR status != 'success'"
-            " ORDER BY position DESC LIMIT ?",
-            [rule.include_passes, limit],
-        )
-    return Preview(rule, **counts[0], examples=examples)
+    found = pa.concat_tables([_MATCH.empty_table(), *chunks])
+    chosen = {"passes": rule.include_passes}
+    with store.read() as db, registered(db, "found", found):
+        [counts] = records(db, _PREVIEW_COUNTS, chosen)
+        examples = records(db, _PREVIEW_EXAMPLES, chosen | {"limit": limit})
+    return Preview(rule, **counts, examples=examples)
 
 
 def apply_rules(store: Store, progress: Progress = silent) -> None:
@@ -140,7 +133,7 @@ def _chunks(store: Store, positions: list[int]) -> Iterator[pa.Table]:
             store.read() as db,
             registered(db, "wanted", {"position": positions[start : start + _CHUNK]}),
         ):
-            chunk = db.execute(
+            chunk = db.sql(
                 "SELECT key, digest, status, body FROM traces SEMI JOIN wanted USING (position)"
             ).to_arrow_table()
         yield chunk

@@ -30,7 +30,13 @@ DECLINED = call(error="Traceback\nDeclined")
 @pytest.mark.parametrize(
     ("kind", "options", "found_in", "message", "not_in"),
     [
-        ("tool_error", {}, {"events": DECLINED + call()}, "pay failed: Declined", {"events": call()}),
+        (
+            "tool_error",
+            {},
+            {"events": DECLINED + call()},
+            "pay failed: Declined",
+            {"events": call()},
+        ),
         ("tool-error", {}, {"events": DECLINED[1:]}, "pay failed: Declined", {}),
         (
             "tool_error",
@@ -53,7 +59,13 @@ DECLINED = call(error="Traceback\nDeclined")
             "Gives the same reply 2 times",
             {"events": said("Sorry?"), "output": "Sorry?"},
         ),
-        ("empty_answer", {}, {"output": " \n"}, "Empty answer", {"output": None, "events": call()[:1]}),
+        (
+            "empty_answer",
+            {},
+            {"output": " \n"},
+            "Empty answer",
+            {"output": None, "events": call()[:1]},
+        ),
         ("empty_answer", {}, {"output": None}, "Empty answer", {"output": None, "input": None}),
         (
             "cut_off",
@@ -85,7 +97,13 @@ DECLINED = call(error="Traceback\nDeclined")
             {"output": "Out of stock"},
         ),
         ("score", {"below": 0.5}, scored(0), "Low relevance: 0, below 0.5", scored(None)),
-        ("score", {"score": "relevance", "below": 0}, scored(-1), "Low relevance: -1, below 0", scored(0)),
+        (
+            "score",
+            {"score": "relevance", "below": 0},
+            scored(-1),
+            "Low relevance: -1, below 0",
+            scored(0),
+        ),
         (
             "score",
             {"score": "feedback", "below": 3},
@@ -101,7 +119,7 @@ DECLINED = call(error="Traceback\nDeclined")
             {"metrics": {"latency_ms": None}},
         ),
     ],
-)  # fmt: skip
+)
 def test_each_kind_finds_its_sign_and_only_that(kind, options, found_in, message, not_in):
     rule, usual = (
         rule_from(kind, **options),
@@ -149,7 +167,7 @@ def failing(project):
 def test_a_preview_counts_matches_and_saves_nothing(traffic):
     found = traffic.preview_rule("phrase", phrases="cannot help")
     assert (found.traces, found.matches, found.new_failures, found.recorded_passes) == (4, 2, 1, 1)
-    assert [example["trace_id"] for example in found.examples] == ["failed", "open"]
+    assert [example["trace_id"] for example in found.examples] == ["open", "failed"]
     assert traffic.preview_rule("phrase", phrases="cannot help", include_passes=True).matches == 3
     assert failing(traffic) == {"failed"}
 

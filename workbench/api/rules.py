@@ -34,7 +34,7 @@ class RuleMethods(ProjectBase):
         return pd.DataFrame(rows, columns=_COLUMNS)
 
     def preview_rule(self, kind: str, *, limit: int | None = 20, **options: Any) -> "Preview":
-        """What a rule would flag, with its latest matches. The options are those of `add_rule`."""
+        """What a rule would flag, with examples. The options are those of `add_rule`."""
         from workbench.core.rules.applying import preview
 
         self._apply_rules()

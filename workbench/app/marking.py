@@ -19,6 +19,12 @@ if (!window.noteShortcut) document.addEventListener("keydown", window.noteShortc
 });
 </script>"""
 
+OPEN_CALLS = """<style>
+[class*="st-key-reading"] details:has(> summary > .wb-tool)::details-content {
+    content-visibility: visible;
+}
+</style>"""
+
 
 def draw_form() -> None:
     sources = {source["run"]: source for source in ui.query(Project.sample_sources)}
@@ -87,6 +93,24 @@ def marking_form(trace_id: str, old_note: str, is_judged: bool) -> None:
                     on_click=mark,
                     args=(trace_id, verdict, note_key, old_note),
                 )
+
+
+def show_trace(trace_id: str, place: int) -> None:
+    is_open = st.session_state.get("calls_open", False)
+    # The key makes each trace start scrolled to its top.
+    with st.container(height=680, border=False, key=f"reading-{place}"):
+        st.html(ui.query(Project.trace_to_mark, trace_id).html() + OPEN_CALLS * is_open)
+
+
+def tool_results_button() -> None:
+    is_open = st.session_state.get("calls_open", False)
+    st.button(
+        "Fold tool results" if is_open else "Show tool results",
+        shortcut="T",
+        type="tertiary",
+        on_click=st.session_state.update,
+        args=({"calls_open": not is_open},),
+    )
 
 
 def show_estimate() -> None:

@@ -53,7 +53,7 @@ def _limit_options(kind: str) -> dict[str, Any] | None:
     if name not in ranges.index:
         st.caption(f"The latest traces record no {kind}.")
         return None
-    seen = ranges.loc[name].to_dict()
+    seen: Any = ranges.loc[name].to_dict()
     if kind == "latency":
         options = {"above": st.number_input("Slower than, in ms", 0, value=round(seen["p99"]))}
     else:
@@ -90,7 +90,7 @@ def show_matches(matches: pd.DataFrame, total: int) -> None:
         selection_mode="single-row-required",
     )
     if total > len(matches):
-        st.caption(f"The latest {len(matches):,} of {total:,}.")
+        st.caption(f"Showing {len(matches):,} of {total:,}.")
     ui.transcript(matches.trace_id.iloc[min([*picked.selection.rows, 0][0], len(matches) - 1)])
 
 

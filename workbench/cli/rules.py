@@ -1,6 +1,6 @@
 """Commands for detection rules."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -55,7 +55,12 @@ def add(
 
     Example: workbench rules add phrase --phrase "I cannot help" --preview
     """
-    options = {"name": name, "tool": tool, "unrecovered": unrecovered, "times": times}
+    options: dict[str, Any] = {
+        "name": name,
+        "tool": tool,
+        "unrecovered": unrecovered,
+        "times": times,
+    }
     options |= {"phrases": phrase, "pattern": pattern, "where": where, "score": score}
     options |= {"below": below, "above": above, "include_passes": include_passes}
     if preview:
@@ -82,9 +87,7 @@ def _show_preview(cli: Session, found: "Preview") -> None:
     )
     if found.recorded_passes:
         fate = "counted" if found.rule.include_passes else "left out"
-        cli.say(
-            f"Also seen in {counted(found.recorded_passes, 'recorded success', 'recorded successes')} ({fate})."
-        )
+        cli.say(f"Recorded successes that show the same ({fate}): {found.recorded_passes:,}.")
     cli.table(pd.DataFrame(found.examples), _MATCH_COLUMNS)
     cli.next("run it again without --preview to save the rule")
 
