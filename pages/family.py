@@ -1,5 +1,68 @@
-"""Page."""
+"""One family: its examples and members, what sets it apart, and its trend."""
 
-from workbench.app import ui
+import streamlit as st
 
-ui.header("family")
+from workbench import Project, WorkbenchError
+from workbench.app import family_parts, reading, ui
+
+HEIGHT = 570
+
+if not st.query_params.get("family"):
+    ui.go_to("families")
+try:
+    family = ui.query(Project.family, st.query_params["family"])
+except WorkbenchError as error:
+    ui.header("Family", undo=True)
+    st.info(ui.md(error.message))
+    ui.link("families", "All families", "arrow_back")
+    st.stop()
+
+ui.header(family.name, undo=True)
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    st.badge(family.state.capitalize(), color=ui.STATE_COLOURS[family.state])
+    st.caption(" · ".join([family.family_id, *family.facts()]))
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    if not ui.project().read_only:
+        family_parts.actions(family)
+    st.space("stretch")
+    ui.link("map", "On the map", "scatter_plot", family=family.family_id)
+    ui.link("tests", "Its tests", "checklist", family=family.family_id)
+    ui.link("families", "All families", "workspaces")
+
+reading_side, facts_side = st.columns([58, 42], gap="medium")
+with reading_side:
+    titles = [example.role.capitalize() for example in family.examples]
+    *example_tabs, members_tab = st.tabs([*titles, "All members"], key="view", on_change="rerun")
+    for tab, example in zip(example_tabs, family.examples, strict=True):
+        if tab.open:
+            with tab:
+                reading.reader([example.trace_id], key="example", height=HEIGHT)
+    if members_tab.open:
+        with members_tab:
+            family_parts.members(family, HEIGHT)
+
+with facts_side:
+    with st.container(border=True, gap="xsmall"):
+        st.subheader("What sets it apart", anchor=False)
+        st.html(family.apart_html(most=3))
+    with st.container(border=True, gap="xsmall"):
+        if family.trend:
+            st.subheader(
+                f"Share of traffic by {family.trend.unit}",
+                anchor=False,
+                help="Its part of all production traces, with a 95% band. Times are in UTC.",
+            )
+            ui.chart(ui.query(Project.trend_chart, family.family_id), alt=family.trend.describe())
+        if by_run := family.runs_chart():
+            st.subheader(
+                "Share of each run",
+                anchor=False,
+                help="Runs that tried one of its cases, with 95% intervals.",
+            )
+            ui.chart(by_run, alt="The family's share of each run")
+        if not family.trend:
+            st.caption("No trend over time: none of its members is a dated production trace.")
+    with st.container(border=True, gap="xsmall"):
+        st.subheader("Commonest signatures", anchor=False)
+        for text, count in family.signatures.items():
+            st.markdown(f":gray[{count:,} \N{MULTIPLICATION SIGN}] {ui.md(text[:160])}")

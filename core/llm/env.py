@@ -21,6 +21,17 @@ def resolve_env(value: Any) -> Any:
     return _substitute(value)
 
 
+def reference_to(name: str) -> str | None:
+    """The reference to a variable, or None for no name. A pasted key is refused."""
+    name = name.strip().strip("${}")
+    if name and not (re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) or name in os.environ):
+        raise WorkbenchError(
+            "That is not the name of an environment variable.",
+            "Give a name such as OPENAI_API_KEY, and keep the key itself in that variable.",
+        )
+    return f"${{{name}}}" if name else None
+
+
 def conceal_env(text: str, settings: Any) -> str:
     """`text` with the values that `settings` refers to turned back into references.
 
