@@ -7,8 +7,10 @@ template, and notes by meaning. The result depends on the failures, never on the
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members, similarities
+from workbench.core.families.echoes import echoed
+from workbench.core.families.points import UNPLACED, Floats, Ints, Points, similarities
 from workbench.core.families.templates import group_shapes, looks_machine_written, numbered, shapes
 from workbench.core.families.themes import group_themes
 from workbench.core.families.tree import Tree, link
@@ -17,7 +19,7 @@ MOST_LEAVES = 2000
 MOST_ODD_LEAVES = 500
 RANGE = 4
 """At its ends, the granularity divides or multiplies the number of families by up to this."""
-MANY_WORDINGS = 20
+MANY_WORDINGS = 10
 
 
 def group(points: Points, rows: Ints | None = None, *, granularity: float = 0.5) -> Ints:
@@ -29,7 +31,8 @@ def groupings(
     points: Points, granularities: Sequence[float], rows: Ints | None = None
 ) -> list[Ints]:
     """`group` at several granularities, from 0 (coarse) to 1 (fine), for the cost of one."""
-    of_rows = points.signature if rows is None else points.signature[np.asarray(rows, np.intp)]
+    rows = np.arange(len(points)) if rows is None else np.asarray(rows, np.intp)
+    of_rows = points.signature[rows]
     if not len(of_rows):
         return [np.empty(0, np.intp) for _ in granularities]
     signatures, inverse, counts = np.unique(of_rows, return_inverse=True, return_counts=True)
@@ -38,6 +41,9 @@ def groupings(
     sizes = np.bincount(leaf_of[leaf_of != UNPLACED], minlength=len(leaves))
     smallest = smallest_family(len(points))
     default = _by_kind(points, leaves, sizes, smallest)
+    notes = np.flatnonzero(points.source_of[leaves] == "note")
+    echoes = echoed(points, leaves[notes], rows, np.append(default, UNPLACED)[leaf_of])
+    default[notes] = np.where(echoes == UNPLACED, default[notes], echoes)
     cuts = [default] * len(granularities)
     if any(granularity != 0.5 for granularity in granularities):
         tree = _tree(points.features(leaves), default, sizes)
@@ -76,16 +82,22 @@ def _leaves(points: Points, signatures: Ints, counts: Ints) -> tuple[Ints, Ints]
 
 def _by_kind(points: Points, leaves: Ints, sizes: Ints, smallest: int) -> Ints:
     labels = np.zeros(len(leaves), np.intp)
-    sources = [points.source_of[leaf] for leaf in leaves]
-    for pool in members(numbered(sources)).values():
-        source = sources[pool[0]]
-        if source == "contrast":
-            found = _contrasts([points.distinct[i] for i in leaves[pool]], sizes[pool], smallest)
-        elif source in ("note", "input"):
-            found = _themes(points, leaves[pool], source)
-        else:
-            found = _messages(points, leaves[pool], sizes[pool], smallest)
+    texts = np.array([points.distinct[leaf] for leaf in leaves], object)
+    sources = points.source_of[leaves]
+    prose = sources == "note"
+
+    def assign(pool: NDArray[np.bool_], found: Ints) -> None:
         labels[pool] = labels.max() + 1 + found
+
+    if (pool := sources == "contrast").any():
+        assign(pool, _contrasts(texts[pool].tolist(), sizes[pool], smallest))
+    if (pool := np.isin(sources, ["message", "behaviour"])).any():
+        found, free = _messages(texts[pool].tolist(), sizes[pool], max(3, smallest))
+        assign(pool, found)
+        prose[pool] = free & (sources[pool] == "message")
+    for pool, source in ((prose, "note"), (sources == "input", "input")):
+        if pool.any():
+            assign(pool, _themes(points, leaves[pool], source))
     return numbered(labels.tolist())
 
 
@@ -100,23 +112,21 @@ def _contrasts(texts: list[str], sizes: Ints, smallest: int) -> Ints:
     return numbered(title.rpartition(" ")[0] if alone else title for title, alone in pairs)
 
 
+def _messages(texts: list[str], sizes: Ints, established: int) -> tuple[Ints, NDArray[np.bool_]]:
+    """Labels by template, and which of the texts are a judge's or a person's prose instead."""
+    labels = group_shapes(shapes(texts), sizes, established)
+    totals = np.bincount(labels, sizes)[labels]
+    marked = np.bincount(labels, sizes * [looks_machine_written(text) for text in texts])[labels]
+    prose = (totals < established) | (2 * marked < totals)
+    wordings = len(np.unique(labels[prose]))
+    return labels, prose & (wordings >= max(MANY_WORDINGS, len(np.unique(labels)) / 3))
+
+
 def _themes(points: Points, leaves: Ints, source: str) -> Ints:
-    others = np.flatnonzero(np.array(points.source_of) == source)
+    others = np.union1d(np.flatnonzero(points.source_of == source), leaves)
     background = points.meaning(others[points.sample(others, MOST_LEAVES)])
     texts = [points.distinct[leaf] for leaf in leaves]
     return group_themes(texts, points.meaning(leaves), background, model=points.vectors is not None)
-
-
-def _messages(points: Points, leaves: Ints, sizes: Ints, smallest: int) -> Ints:
-    """By template, apart from the prose that a model judge or a person put in a message."""
-    found = shapes([points.distinct[leaf] for leaf in leaves])
-    labels = group_shapes(found, sizes, max(3, smallest))
-    marked = np.array([looks_machine_written(shape) for shape in found])
-    if len(np.unique(labels[~marked])) > MANY_WORDINGS:
-        rare = np.bincount(labels, sizes)[labels] < max(3, smallest)
-        prose = rare | (np.bincount(labels, marked * sizes) * 2 < np.bincount(labels, sizes))[labels]
-        labels[prose] = labels.max() + 1 + _themes(points, leaves[prose], points.source_of[leaves[0]])
-    return labels
 
 
 def _tree(features: Floats, default: Ints, sizes: Ints) -> Tree:

@@ -52,7 +52,7 @@ def mask(message: str) -> str:
     >>> mask("Order #W123 not found in {'orders': [1, 2]}")
     'Order _ not found in _'
     """
-    text = _last_exception(_COLOUR.sub("", message).replace("\r\n", "\n"))[:LONGEST_READ].strip()
+    text = last_exception(message)[:LONGEST_READ].strip()
     masked = _mask_values(text)
     # An API's error is often all data, with the sentence that matters inside it.
     if len(re.findall(r"[^\W\d_]+", masked)) < 5 and (explained := _explanation(text)):
@@ -72,8 +72,9 @@ def _explanation(text: str) -> str | None:
     return next((re.sub(r"""\\(["'])""", r"\1", s) for s in strings if s.count(" ") >= 2), None)
 
 
-def _last_exception(message: str) -> str:
+def last_exception(message: str) -> str:
     """The line of a stack trace that names the problem. Other text comes back whole."""
+    message = _COLOUR.sub("", message).replace("\r\n", "\n")
     tail = message[-4 * LONGEST_READ :]
     if frames := list(_FRAME.finditer(tail)):
         last = tail[frames[-1].end() :].partition("\n")[0]

@@ -5,13 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.core.families.grouping import smallest_family
 from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members
+from workbench.core.families.templates import looks_machine_written, numbered
 
 MOST_EXAMPLES = 2000
 MOST_CONTEXTS = 400
 RIDGE = 0.3
 HAND_WEIGHT = 4.0
-SURE_FIT = 0.75
+SAME_TEMPLATE = 0.6
+LOOSENESS = 0.45
+LEAST_REACH = 0.18
+NOVELTY = 0.08
+CROWD = 5
 LOOKALIKE = 0.6
 
 
@@ -28,13 +34,11 @@ class _Model:
     held_out: Floats
     """Each example's scores from a model that never saw it."""
     reach: Floats
-    """For each family, how like its nearest member a failure must be to join."""
+    """For each example, how like it a failure must be to join its family."""
 
-    def judge(self, features: Floats) -> tuple[Floats, Floats]:
-        """For each row and family, the score and the similarity to the nearest member."""
-        alike = features @ self.features.T
-        starts = np.searchsorted(self.family, np.arange(len(self.families)))
-        return _kernel(alike) @ self.coefficients, np.maximum.reduceat(alike, starts, axis=1)
+    def scores(self, alike: Floats) -> Floats:
+        """For each family, from rows of similarities to the examples."""
+        return _kernel(alike) @ self.coefficients
 
 
 def _kernel(alike: Floats) -> Floats:
@@ -61,7 +65,15 @@ def _learn(points: Points, labels: Ints, by_hand: NDArray[np.bool_]) -> _Model:
     coefficients = inverse_kernel @ targets
     held_out = targets - coefficients / np.diag(inverse_kernel)[:, None]
     np.fill_diagonal(alike, -1)
-    reach = [_reach(alike[np.ix_(own, own)].max(axis=1)) for own in members(family).values()]
+    nearest = np.where(family[:, None] == family, alike, -1).max(axis=1)
+    source, copies = points.source_of[signatures], np.bincount(points.signature)[signatures]
+    marked = np.array([looks_machine_written(points.distinct[index]) for index in signatures])
+    templated = (source == "message") & marked & ((copies > 1) | (nearest > SAME_TEMPLATE))
+    reach = np.where(templated | np.isin(source, ["contrast", "behaviour"]), SAME_TEMPLATE, 0)
+    for own in members(np.where(reach == 0, family, UNPLACED)).values():
+        # A loose family of notes takes in looser matches than one of near copies.
+        usual = np.quantile(nearest[own], 0.25) if len(own) > 1 else 0.7
+        reach[own] = np.clip(LOOSENESS * usual, LEAST_REACH, 0.35)
     return _Model(
         np.array(list(families)),
         signatures,
@@ -69,15 +81,8 @@ def _learn(points: Points, labels: Ints, by_hand: NDArray[np.bool_]) -> _Model:
         features,
         coefficients.astype(np.float32),
         held_out.astype(np.float32),
-        np.array(reach, np.float32),
+        reach.astype(np.float32),
     )
-
-
-def _reach(nearest: Floats) -> float:
-    """A loose family takes in looser matches than one whose members are near copies."""
-    if len(nearest) == 1:
-        return SURE_FIT
-    return float(np.clip(0.8 * np.quantile(nearest, 0.1), 0.2, SURE_FIT))
 
 
 def _confidence(chosen: Floats, rival: Floats) -> Floats:
@@ -96,36 +101,61 @@ def place(
     placed, confidence = np.full(len(rows), UNPLACED), np.zeros(len(rows), np.float32)
     if not len(rows) or (labels == UNPLACED).all():
         return placed, confidence
-    wanted = points.signature[rows]
-    known = np.flatnonzero((labels != UNPLACED) & np.isin(points.signature, wanted))
-    twins = members(points.signature[known])
-    for signature, asked in members(wanted).items():
-        if signature in twins:
-            others = known[twins[signature]]
+    for key in (points.signature, _difference_of(points)[points.signature]):
+        waiting = np.flatnonzero(placed == UNPLACED)
+        known = np.flatnonzero((labels != UNPLACED) & np.isin(key, key[rows[waiting]]))
+        asking = members(key[rows[waiting]])
+        for shared, twins in members(key[known]).items():
+            asked = waiting[asking[shared]]
             placed[asked], confidence[asked] = _by_context(
-                points, labels, by_hand, others, rows[asked]
+                points, labels, by_hand, known[twins], rows[asked]
             )
-    fresh = np.flatnonzero(placed == UNPLACED)
-    if len(fresh):
-        signatures, inverse = np.unique(wanted[fresh], return_inverse=True)
-        found, sure = _by_signature(points, _learn(points, labels, by_hand), signatures, force)
-        placed[fresh], confidence[fresh] = found[inverse], sure[inverse]
+    if len(fresh := np.flatnonzero(placed == UNPLACED)):
+        model, wanted = _learn(points, labels, by_hand), points.signature[rows[fresh]]
+        placed[fresh], confidence[fresh] = _by_signature(points, model, wanted, force)
     return placed, confidence
 
 
-def _by_signature(
-    points: Points, model: _Model, signatures: Ints, force: bool
-) -> tuple[Ints, Floats]:
-    found, sure = np.empty(len(signatures), np.intp), np.empty(len(signatures), np.float32)
+def _difference_of(points: Points) -> Ints:
+    """A number shared by contrasts that differ only in their arguments; -1 for the rest."""
+    contrasts = np.flatnonzero(points.source_of == "contrast")
+    numbers = np.full(len(points.distinct), UNPLACED)
+    numbers[contrasts] = numbered(points.distinct[i].partition(": ")[0] for i in contrasts)
+    return numbers
+
+
+def _by_signature(points: Points, model: _Model, wanted: Ints, force: bool) -> tuple[Ints, Floats]:
+    signatures, inverse, counts = np.unique(wanted, return_inverse=True, return_counts=True)
+    found = np.empty(len(signatures), np.intp)
+    sure, nearest = np.empty((2, len(signatures)), np.float32)
+    starts = np.searchsorted(model.family, np.arange(len(model.families)))
     for block, features in points.blocks(signatures):
-        scores, nearest = model.judge(features)
-        each, best = np.arange(len(scores)), scores.argmax(axis=1)
-        fits = (nearest[each, best] >= model.reach[best]) | force
+        alike = features @ model.features.T
+        scores, each = model.scores(alike), np.arange(len(alike))
+        within_reach = np.logical_or.reduceat(alike >= model.reach, starts, axis=1) | force
+        best = np.where(within_reach, scores, -np.inf).argmax(axis=1)
         top = scores[each, best]
         scores[each, best] = 0
-        found[block] = np.where(fits, model.families[best], UNPLACED)
-        sure[block] = np.where(fits, _confidence(top, scores.max(axis=1)), 0)
-    return found, sure
+        found[block] = np.where(within_reach[each, best], model.families[best], UNPLACED)
+        sure[block], nearest[block] = _confidence(top, scores.max(axis=1)), alike.max(axis=1)
+    if not force:
+        # A new kind of difference is a new family, however like an old one it reads.
+        found[points.source_of[signatures] == "contrast"] = UNPLACED
+        found[_newcomers(points, signatures, counts, nearest)] = UNPLACED
+    return found[inverse], np.where(found == UNPLACED, 0, sure)[inverse]
+
+
+def _newcomers(points: Points, signatures: Ints, counts: Ints, nearest: Floats) -> Ints:
+    """Those that come in a crowd, far more like each other than like anything known."""
+    doubtful = np.flatnonzero(nearest < SAME_TEMPLATE)
+    crowd = doubtful[points.sample(signatures[doubtful], MOST_EXAMPLES, counts[doubtful])]
+    features = points.features(signatures[crowd])
+    fellows = np.zeros(len(doubtful))
+    for block, rows in points.blocks(signatures[doubtful]):
+        alike = rows @ features.T
+        alike[doubtful[block, None] == crowd] = 1
+        fellows[block] = (alike > nearest[doubtful[block], None] + NOVELTY) @ counts[crowd]
+    return np.asarray(doubtful[fellows >= max(CROWD, smallest_family(len(points)) / 2)])
 
 
 def _by_context(
@@ -167,7 +197,9 @@ def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
         points.signature * span + labels + 1, return_inverse=True, return_counts=True
     )
     signatures, label = pairs // span, pairs % span - 1
-    scores = np.concatenate([model.judge(block)[0] for _, block in points.blocks(signatures)])
+    scores = np.concatenate(
+        [model.scores(block @ model.features.T) for _, block in points.blocks(signatures)]
+    )
     examples = np.searchsorted(pairs, model.signatures * span + model.families[model.family] + 1)
     scores[examples] = model.held_out
     placed = np.flatnonzero(label != UNPLACED)

@@ -109,7 +109,9 @@ class Points:
         """A row for each of these signatures: an even mix of its words and its meaning."""
         if self.vectors is None or not len(signatures):
             return self._words(signatures)
-        return np.hstack([self._words(signatures), self.meaning(signatures)]) * 0.5**0.5
+        mixed = np.hstack([self._words(signatures), self.meaning(signatures)])
+        mixed *= 0.5**0.5
+        return mixed
 
     def meaning(self, signatures: Ints) -> Floats:
         """These signatures' sentence vectors or, without a model, their words."""
@@ -133,7 +135,7 @@ class Points:
 
     def context_features(self, rows: Ints) -> Floats:
         """A row for each of these failures, comparable within one call."""
-        return word_features([self.contexts[row] for row in rows])
+        return word_features([f"{self.texts[row]} {self.contexts[row]}" for row in rows])
 
     def sample(self, signatures: Ints, limit: int, weights: Ints | None = None) -> Ints:
         """Positions of at most `limit` signatures, drawn by their text and favouring weight."""
@@ -143,12 +145,12 @@ class Points:
         return np.sort(np.argsort(lots, kind="stable")[:limit])
 
     @cached_property
-    def source_of(self) -> list[str]:
+    def source_of(self) -> NDArray[np.str_]:
         """Each signature's source; of several, the last in alphabetical order."""
         found = [""] * len(self.distinct)
         for signature, source in set(zip(self.signature.tolist(), self.sources, strict=True)):
             found[signature] = max(found[signature], source)
-        return found
+        return np.array(found)
 
     @cached_property
     def _lots(self) -> NDArray[np.float64]:

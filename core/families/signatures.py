@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from workbench.core.contrast import Difference
-from workbench.core.families.masking import is_exception, mask
+from workbench.core.families.masking import is_exception, last_exception, mask
 from workbench.core.families.wording import headline
 from workbench.core.models import Trace
 
@@ -31,7 +31,10 @@ _CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens"})
 
 @dataclass(frozen=True)
 class Signature:
-    """`text` is grouped, `title` names it, and `context` tells its failures apart."""
+    """`text` is grouped, `title` names it, and `context` tells its failures apart.
+
+    The context's first line holds the failure's weaker accounts, separated by " | ".
+    """
 
     text: str
     source: Source
@@ -51,7 +54,7 @@ def signature(
     source, text, title = next(accounts)
     others = [other for kind, other, _ in accounts if kind != "input" and other != text]
     tools = " ".join(dict.fromkeys(call.tool for call in trace.tool_calls))
-    parts = [" ".join(others)[:300], trace.input_text[:200], tools[:150], trace.output_text[:150]]
+    parts = [" | ".join(others)[:400], trace.input_text[:200], tools[:150], trace.output_text[:150]]
     return Signature(text, source, title, "\n".join(" ".join(part.split()) for part in parts))
 
 
@@ -80,7 +83,11 @@ def _accounts(
 def _said(source: Source, messages: Sequence[str | None]) -> Iterator[tuple[Source, str, str]]:
     for message in messages:
         if message and _informative(text := mask(message)):
-            yield "message" if is_exception(text) else source, text, headline(text)
+            if is_exception(text):
+                # "KeyError: _" says little, and its key is often the same every time.
+                yield "message", text, headline(last_exception(message) if len(text) < 20 else text)
+            else:
+                yield source, text, headline(text)
 
 
 def _informative(text: str) -> bool:

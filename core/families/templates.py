@@ -6,7 +6,7 @@ itself by varying among messages that are otherwise the same.
 
 import builtins
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -24,7 +24,8 @@ VARIANT = 0.5
 
 _TOKEN = re.compile(r"\w+(?:[.'-]\w+|\.<\w+>)*|[^\w\s]")
 _IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]|\w\.[\w<]")
-_DECISIVE = re.compile(rf"{EXCEPTION_NAME}|\d+$|(?:not|no|never)$")
+_DECISIVE = re.compile(rf"{EXCEPTION_NAME}|\d+$")
+_RAISED = re.compile(EXCEPTION_NAME)
 # Built-in exceptions name their problem, apart from these, which are raised for anything.
 _TELLING = {name for name in dir(builtins) if name.endswith("Error")} - {
     "AssertionError", "OSError", "RuntimeError", "TypeError", "ValueError",
@@ -34,24 +35,29 @@ _TELLING = {name for name in dir(builtins) if name.endswith("Error")} - {
 def shapes(texts: Sequence[str]) -> list[Shape]:
     """Each text as tokens, with `_` in the places that vary among the texts."""
     found = [tuple(_TOKEN.findall(text))[:MOST_TOKENS] for text in texts]
-    found = _generalise(found, _without_identifiers, variants=3)
-    for _ in range(3):
-        found = _generalise(found, _without_one_word, variants=4)
-    return _generalise(found, _without_the_end, variants=3)
+    for patterns in (_without_identifiers, *[_without_one_word] * 3, _without_the_end):
+        found = _generalise(found, patterns)
+    return found
 
 
-def _generalise(
-    found: list[Shape], patterns: Callable[[Shape], Iterable[Shape]], variants: int
-) -> list[Shape]:
+def _generalise(found: list[Shape], patterns: Callable[[Shape], Iterable[Shape]]) -> list[Shape]:
     """Replace each shape by its pattern that most others share, if enough do."""
-    options = {shape: list(patterns(shape)) for shape in set(found)}
-    sharing: dict[Shape, set[Shape]] = defaultdict(set)
+    stands_for = Counter(found)
+    options = {shape: {*patterns(shape), shape} for shape in stands_for}
+    users: Counter[Shape] = Counter()
+    variants: Counter[Shape] = Counter()
     for shape, offered in options.items():
-        for pattern in offered:
-            sharing[pattern].add(shape)
-    common = {pattern for pattern, users in sharing.items() if len(users) >= variants}
+        users.update(offered)
+        # A pattern that is already known speaks for all the texts behind it.
+        variants.update({p: stands_for[shape] if p == shape else 1 for p in offered})
+    # The more of a message stays the same, the fewer variants it takes to show a slot.
+    common = {
+        pattern
+        for pattern, count in users.items()
+        if count > 1 and variants[pattern] >= (3 if _says_enough(pattern, 5) else 4)
+    }
     best = {
-        shape: max(common.intersection(offered), key=lambda p: (len(sharing[p]), p), default=shape)
+        shape: max(common & offered, key=lambda p: (variants[p], p), default=shape)
         for shape, offered in options.items()
     }
     return [best[shape] for shape in found]
@@ -73,25 +79,23 @@ def _without_identifiers(shape: Shape) -> Iterator[Shape]:
 
 def _without_one_word(shape: Shape) -> Iterator[Shape]:
     for word in dict.fromkeys(shape):
-        if word[0].isalpha() and not _DECISIVE.match(word):
+        if word[0].isalpha() and word not in ("no", "not") and not _DECISIVE.match(word):
             pattern = tuple(SLOT if token == word else token for token in shape)
             if _says_enough(pattern, 2 if SLOT in shape else 3):
                 yield pattern
-    yield shape
 
 
 def _without_the_end(shape: Shape) -> Iterator[Shape]:
     """A whole clause followed by details: "Could not decode the call: unexpected indent"."""
     for end, token in enumerate(shape):
         if token in ".:" and _says_enough(shape[:end], 4):
-            yield (*shape[:end], token, SLOT)
+            yield (*shape[:end], token, SLOT, *_decisive(shape[end:]))
             return
 
 
-def looks_machine_written(shape: Shape) -> bool:
-    """Whether a shape bears a program's marks: an error's name, an identifier or many values."""
-    marks = sum(token == SLOT for token in shape)
-    return marks * 10 >= len(shape) or any(_IDENTIFIER.search(token) for token in shape)
+def looks_machine_written(text: str) -> bool:
+    """Whether a masked text bears a program's marks: a value, an identifier or an error's name."""
+    return SLOT in text or _IDENTIFIER.search(text) is not None
 
 
 def numbered(keys: Iterable[Hashable]) -> Ints:
@@ -104,31 +108,33 @@ def group_shapes(found: Sequence[Shape], counts: Ints, established: int) -> Ints
     """A label for each shape.
 
     A shape with `established` failures is a template, and two templates stay apart however alike
-    they read: "..., permission denied" is not "..., no such file". Rarer shapes join their like.
+    they read: "..., permission denied" is not "..., no such file". Rarer shapes join their like,
+    and so do the wordings of one exception.
     """
     shape_of = numbered(found)
     distinct = [found[rows[0]] for rows in members(shape_of).values()]
+    totals = np.bincount(shape_of, counts)
     alike = _overlap(distinct)
     tree = link(1 - alike, np.ones(len(distinct)))
-    labels = tree.labels(tree.heights <= 1 - VARIANT)
-    settled = np.bincount(shape_of, counts) >= established
-    for rows in members(labels).values():
-        templates = rows[settled[rows]]
-        if 2 * np.bincount(shape_of, counts)[templates].sum() > counts[np.isin(shape_of, rows)].sum():
-            labels[rows] = tree.leaves * 2 + templates[alike[np.ix_(rows, templates)].argmax(axis=1)]
-    return _join_exceptions(distinct, labels)[shape_of]
+    keys: list[Hashable] = [None] * len(distinct)
+    for label, rows in members(tree.labels(tree.heights <= 1 - VARIANT)).items():
+        templates = rows[totals[rows] >= established]
+        for row in rows:
+            decisive = _decisive(distinct[row])
+            keys[row] = (label, decisive)
+            if decisive and _RAISED.match(distinct[row][0]):
+                keys[row] = decisive[0] if decisive[0] in _TELLING else (label, decisive)
+            elif 2 * totals[templates].sum() > totals[rows].sum():
+                keys[row] = distinct[templates[alike[row, templates].argmax()]]
+    return numbered(keys)[shape_of]
+
+
+def _decisive(shape: Shape) -> Shape:
+    """The tokens that are never mere values: errors' names and status codes."""
+    return tuple(filter(_DECISIVE.match, shape))
 
 
 def _overlap(distinct: Sequence[Shape]) -> Floats:
     """The share of wording in common. Rare words get no more weight: here they are the values."""
-    texts = [" ".join(token for token in shape if not _is_identifier(token)) for shape in distinct]
+    texts = [" ".join(t for t in shape if not _IDENTIFIER.search(t)) for shape in distinct]
     return similarities(word_features(texts, by_rarity=False))
-
-
-def _join_exceptions(distinct: Sequence[Shape], labels: Ints) -> Ints:
-    """One family for each exception that names its problem, such as ZeroDivisionError."""
-    raised = [shape[0] if shape and shape[0] in _TELLING else None for shape in distinct]
-    for rows in members(numbered(raised)).values():
-        if raised[rows[0]]:
-            labels[rows] = labels[rows[0]]
-    return labels

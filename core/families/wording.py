@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-LONGEST_TITLE = 60
+LONGEST_TITLE = 64
 
 FILLER = frozenset(
     re.findall(
@@ -11,7 +11,7 @@ FILLER = frozenset(
         """a an the and or but so if as of to in on at by for from with into about than then that
         this these those it its is are was were be been being am has have had do does did i me my
         we our you your he she his her they them their there which who what when where while will
-        would could should can may might also just very s t""",
+        would could should can may might because also just very s t d m ll ve re""",
     )
 )
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]\w*")
@@ -37,12 +37,14 @@ def _stem(word: str) -> str:
     return word
 
 
-def headline(text: str) -> str:
+def headline(text: str, longest: int = LONGEST_TITLE) -> str:
     """A masked text as a title: its first sentence, cut at a word."""
-    title = re.sub(r"(?<!\w)_(?!\w)", "…", text).strip(" *=-…:,.") or text
-    if len(title) > LONGEST_TITLE:
-        title = re.split(r"(?<=.{20})[.;] ", title)[0].rstrip(" …:,")
-    if len(title) > LONGEST_TITLE:
-        title = title[:LONGEST_TITLE].rsplit(" ", 1)[0].rstrip(" …:,;.") + "…"
+    title = re.sub(r"(?<!\w)_(?!\w)", "…", text).strip(" *=-:,.")
+    # A blank at either end goes, unless the sentence needs it.
+    title = re.sub(r"^… (?=[A-Z])|[:,.](?:[ .]*…)+$", "", title).strip() or text
+    if len(title) > longest:
+        title = re.split(r"(?<=.{20})[.;] ", title)[0]
+    if len(title) > longest:
+        title = title[:longest].rsplit(" ", 1)[0].rstrip(" …:,;.(") + "…"
     first = title.partition(" ")[0]
     return title[:1].upper() + title[1:] if first.isalpha() and first.islower() else title
