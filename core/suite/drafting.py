@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from workbench.core.contrast import Contrast, Difference, Row, mentions, references, satisfies
+from workbench.core.errors import WorkbenchError
 from workbench.core.models import Expected, ExpectedCall, Trace
 from workbench.core.suite import demands
 from workbench.core.suite.checking import Check, check, judged_part
@@ -74,7 +75,7 @@ def draft(
     title = _title(evidence, start, complaint)
     expected_calls = [call for calls in references(corrected, ()) for call in calls]
     test = RegressionTest(
-        test_id=make_id(title, identity),
+        test_id=make_id(_topic(evidence), identity),
         title=title,
         tags=trace.metadata.tags,
         source=Source(
@@ -94,9 +95,10 @@ def draft(
     return _loosened(test, trace, siblings)
 
 
-def make_id(title: str, identity: str) -> str:
-    words = re.findall(r"[a-z0-9]+", title.lower())[:_SLUG_WORDS]
-    digest = hashlib.sha256(identity.encode()).hexdigest()[:6]
+def make_id(topic: str, identity: str) -> str:
+    """Ids enter the edit log, so the topic must hold no free text."""
+    words = re.findall(r"[a-z0-9]+", topic.lower())[:_SLUG_WORDS]
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     return "-".join([*(word[:16] for word in words or ["test"]), digest])
 
 
@@ -107,6 +109,8 @@ def starting_at(test: RegressionTest, source: Trace, turn: int) -> RegressionTes
     """
     turns = turns_of(source)
     users = user_positions(turns)
+    if not isinstance(turn, int) or not 1 <= turn <= len(users):
+        raise WorkbenchError(f"The start must be one of the user's turns, 1 to {len(users)}.")
     decided = len(user_positions(test.messages)) + len(test.follow_ups)
     spanned = users[turn - 1 : max(decided, turn)]
     follow_ups = [
@@ -241,6 +245,13 @@ def _loosened(test: RegressionTest, trace: Trace, siblings: Sequence[Trace]) -> 
         if (second := check(looser, trace, siblings)).verified:
             return Draft(looser, second)
     return Draft(test, first)
+
+
+def _topic(evidence: _Evidence) -> str:
+    if evidence.guard or evidence.trace.status == "error":
+        return "guard" if evidence.guard else "error"
+    first = next(iter(evidence.faults), None)
+    return f"{first.kind.partition('_')[0]} {first.tool or 'answer'}" if first else "answer"
 
 
 def _title(evidence: _Evidence, start: int, complaint: str | None) -> str:

@@ -106,6 +106,14 @@ def read_suite(path: Path | str, unstated: ReviewStatus = "approved") -> Suite:
         raise WorkbenchError(f"{path}: {explain(error)}") from error
 
 
+def read_changes(source: Path | str) -> dict[str, Any]:
+    """The fields of one test, from a file or from YAML text."""
+    content = _content(source) if isinstance(source, Path) else from_yaml(source, "The text")
+    if not isinstance(content, dict) or not all(isinstance(name, str) for name in content):
+        raise WorkbenchError("A test is written as fields, such as `expectations:`.")
+    return content
+
+
 def explain(error: ValidationError) -> str:
     """The first problem, with list items counted from 1 as a reader would."""
     field, cause = first_problem(error)

@@ -129,17 +129,26 @@ class RegressionTest(Strict):
         """The last thing that the user said."""
         return next(turn.content for turn in reversed(self.messages) if turn.role == "user")
 
+    @property
+    def changed_since_review(self) -> bool:
+        return bool(self.review and self.review.hash and self.review.hash != self.hash)
+
     def revised(self, **changes: Any) -> "RegressionTest":
         """A validated copy with these fields replaced."""
         return RegressionTest.model_validate(dict(self) | changes)
 
 
-class Suite(Strict):
-    """The content of a suite file."""
+class SuiteSettings(Strict):
+    """The `suite` section of `workbench.yaml`."""
 
     deterministic: bool = Field(
         default=False, description="Whether any flip counts as a regression."
     )
+
+
+class Suite(SuiteSettings):
+    """The content of a suite file."""
+
     tests: list[RegressionTest]
 
     @field_validator("tests")

@@ -1,0 +1,1 @@
+"""Files that exports are made from."""

@@ -1,0 +1,187 @@
+// Written by `workbench export`. The variables, assertions and provider of the promptfoo config.
+import { readFileSync } from "node:fs";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { dirname, resolve } from "node:path";
+
+const here = dirname(fileURLToPath(import.meta.url));
+const cases = JSON.parse(readFileSync(resolve(here, "workbench-cases.json"), "utf8"));
+
+// promptfoo renders a variable that is a string, but nothing inside an object or a list.
+export function variables(vars) {
+  const { input, messages, fixtures, expectations } = cases.tests[vars.test_id];
+  return { ...vars, messages, fixtures, turn: { input, rubrics: expectations.map((e) => e.value) } };
+}
+
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+
+function satisfies(actual, expected) {
+  if (Array.isArray(expected)) {
+    return Array.isArray(actual) && actual.length === expected.length
+      && expected.every((item, index) => satisfies(actual[index], item));
+  }
+  if (!isObject(expected)) return (actual ?? null) === (expected ?? null);
+  return isObject(actual) && Object.entries(expected).every(([key, item]) => satisfies(actual[key], item));
+}
+
+const same = (one, other) => satisfies(one, other) && satisfies(other, one);
+const isCall = (call, wanted) => call.tool === wanted.tool && satisfies(call.arguments, wanted.arguments);
+const at = (value, steps) => steps.reduce((inner, step) => (typeof inner === "object" ? inner?.[step] : null), value);
+
+function mentions(text, phrase) {
+  const plain = (words) => words.replace(/(?<=\d),(?=\d{3})/g, "").toLowerCase().trim().replace(/\s+/g, " ");
+  const wanted = plain(phrase);
+  const escaped = wanted.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const [before, after] = [/^\d/.test(wanted) ? "(?<!\\d)" : "", /\d$/.test(wanted) ? "(?!\\d)" : ""];
+  return new RegExp(before + escaped + after).test(plain(text));
+}
+
+function matches(text, pattern) {
+  const [, flags = "", rest] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern);
+  return new RegExp(rest.replaceAll("(?P<", "(?<"), flags + (/\\p\{/.test(rest) ? "u" : "")).test(text);
+}
+
+// The agent's text and calls. A call with no answer of its own gets the recorded one.
+function readReply(output, test) {
+  const keys = ["text", "content", "toolCalls", "tool_calls"];
+  const reply = isObject(output) && keys.some((key) => key in output) ? output : { text: output };
+  const calls = [];
+  for (const listed of reply.toolCalls ?? reply.tool_calls ?? []) {
+    const entry = listed.function ?? listed;
+    const given = entry.arguments ?? entry.args ?? entry.input ?? {};
+    const call = { tool: entry.tool ?? entry.name, arguments: typeof given === "string" ? JSON.parse(given) : given };
+    const alike = (other) => other.tool === call.tool && same(other.arguments, call.arguments);
+    const recorded = test.fixtures.filter(alike);
+    const fixture = recorded[Math.min(calls.filter(alike).length, recorded.length - 1)];
+    calls.push({ ...call, error: "result" in entry || entry.error ? entry.error : fixture?.error });
+  }
+  return { text: asText(reply.text ?? reply.content), calls, graded: reply.graded };
+}
+
+const hasArgument = (e, { calls }) =>
+  calls.some((call) => call.tool === e.tool && same(at(call.arguments, e.path.split(".")), e.value));
+
+const checks = {
+  output_contains: (e, { text }) => mentions(text, e.value),
+  output_not_contains: (e, { text }) => !mentions(text, e.value),
+  output_matches: (e, { text }) => matches(text, e.value),
+  tool_called: (e, { calls }) => calls.some((call) => isCall(call, e) && !(e.accepted && call.error)),
+  tool_not_called: (e, { calls }) => !calls.some((call) => isCall(call, e)),
+  tool_argument_equals: hasArgument,
+  tool_argument_not_equals: (e, reply) => !hasArgument(e, reply),
+  max_tool_calls: (e, { calls }) => calls.filter((call) => !e.tool || call.tool === e.tool).length <= e.value,
+  grader_passes: (e, { graded }) => graded === true,
+  no_other_calls(e, { calls }) {
+    const size = (call) => Object.keys(call.arguments).length;
+    const unused = [...e.allowed].sort((one, other) => size(other) - size(one));
+    return calls.filter((call) => e.tools.includes(call.tool) && !call.error).every((call) => {
+      const index = unused.findIndex((allowance) => isCall(call, allowance));
+      return index >= 0 && unused.splice(index, 1);
+    });
+  },
+  tool_order(e, { calls }) {
+    const made = calls.map((call) => call.tool).filter((tool) => e.tools.includes(tool));
+    const reached = made.reduce((count, tool) => count + (tool === e.tools[count]), 0);
+    return made[0] === e.tools[0] && reached === e.tools.length;
+  },
+};
+
+function verdict(pass, expected, { text, calls }) {
+  const happened = `It said ${JSON.stringify(text.slice(0, 300))} and called ${JSON.stringify(calls).slice(0, 600)}.`;
+  return { pass, score: Number(pass), reason: pass ? expected : `Expected: ${expected}. Happened: ${happened}` };
+}
+
+export function meets(output, context) {
+  const test = cases.tests[context.vars.test_id];
+  const expectation = test.expectations[context.config.expectation];
+  const reply = readReply(output, test);
+  return verdict(checks[expectation.type](expectation, reply), expectation.says, reply);
+}
+
+// An empty answer never passes, and nor does one that the target's grader failed.
+export function answers(output, context) {
+  const test = cases.tests[context.vars.test_id];
+  const reply = readReply(output, test);
+  const asked = test.expectations.filter((e) => ["tool_called", "tool_argument_equals", "tool_order"].includes(e.type));
+  const acted = reply.text.trim() !== "" || asked.some((e) => checks[e.type](e, reply));
+  return verdict(reply.graded ?? acted, "An answer", reply);
+}
+
+function mapTexts(value, change) {
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (!isObject(value)) return typeof value === "string" ? change(value) : value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
+}
+
+const withSecrets = (settings) => mapTexts(settings, (text) => text.replace(/\$\{(\w+)\}/g, (_, name) => {
+  if (!process.env[name]) throw new Error(`The environment variable ${name} is not set.`);
+  return process.env[name];
+}));
+
+// Values go in once and are never read as templates themselves.
+function fill(template, values) {
+  const placeholder = /\{\{\s*(\w+)\s*(?:\|\s*(?:dump|safe)\s*)*\}\}/g;
+  const valueOf = (name) => values[name === "prompt" ? "input" : name];
+  return mapTexts(template, (text) => {
+    const [whole, name] = [...text.matchAll(placeholder)][0] ?? [];
+    return whole === text ? valueOf(name) : text.replace(placeholder, (_, found) => asText(valueOf(found)));
+  });
+}
+
+function follow(path, document) {
+  const steps = [...(path ?? "").matchAll(/\.([\w$-]+)|\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\]/g)];
+  const step = (inner, [, name, index, quoted, single]) =>
+    (index ? inner?.at?.(Number(index)) : inner?.[name ?? quoted ?? single]);
+  return path ? steps.reduce(step, document) : null;
+}
+
+async function post(target, vars) {
+  const quoted = { input: encodeURIComponent(vars.input), test_id: encodeURIComponent(vars.test_id) };
+  const headers = new Headers(fill(target.headers, quoted));
+  if (target.body && !headers.has("content-type")) headers.set("content-type", "application/json");
+  const response = await fetch(fill(target.url, quoted), {
+    method: target.method,
+    headers,
+    body: target.body && JSON.stringify(fill(target.body, vars)),
+    redirect: "manual",
+    signal: AbortSignal.timeout(target.timeout * 1000),
+  });
+  const text = await response.text();
+  if (!response.ok) return { error: `HTTP ${response.status}` };
+  if (target.extract.output === "text") return { output: text };
+  const document = JSON.parse(text);
+  const [output, toolCalls] = [follow(target.extract.output, document), follow(target.extract.tool_calls, document)];
+  if (document?.error) return { error: asText(document.error) };
+  if (output == null && !toolCalls?.length) return { error: `Nothing at ${target.extract.output} in the reply.` };
+  const isReply = isObject(output) && ["text", "toolCalls", "tool_calls"].some((key) => key in output);
+  return { output: { toolCalls, ...(isReply ? output : { text: output }) } };
+}
+
+async function invoke(target, vars) {
+  Object.assign(process.env, target.env);
+  const loaded = await import(pathToFileURL(resolve(here, target.path)));
+  const name = target.function ?? "call_api";
+  const agent = loaded[name] ?? loaded.default?.[name] ?? (target.function ? null : loaded.default ?? loaded);
+  const options = { config: target.config };
+  const provider = agent?.prototype?.callApi ? new agent(options) : agent;
+  const answer = await (provider?.callApi
+    ? provider.callApi(vars.input, { vars }, options)
+    : agent(vars.input, options, { vars }));
+  return isObject(answer) && ("output" in answer || answer.error) ? answer : { output: answer };
+}
+
+export default class Target {
+  constructor({ config }) {
+    this.name = config.target;
+  }
+
+  id() {
+    return this.name;
+  }
+
+  async callApi(prompt, { vars: { test_id } }) {
+    const { input, messages, fixtures } = structuredClone(cases.tests[test_id]);
+    const target = withSecrets(cases.targets[this.name]);
+    return (target.kind === "http" ? post : invoke)(target, { input, messages, fixtures, test_id });
+  }
+}
