@@ -9,7 +9,7 @@ from workbench.core.analysis.accounts import Analysis, Plan
 from workbench.core.analysis.answers import Answers, Question, question
 from workbench.core.analysis.prompts import DESCRIBE, NAME, Prompt, failure_text, family_text
 from workbench.core.curation import family_edits, log
-from workbench.core.curation.signing import _SIBLING_KEYS, current_contrast, refresh_signatures
+from workbench.core.curation.signing import current_contrast, refresh_signatures, sibling_keys
 from workbench.core.errors import WorkbenchError
 from workbench.core.llm.blocking import run_blocking
 from workbench.core.llm.endpoint import Endpoint, Usage
@@ -17,7 +17,7 @@ from workbench.core.models import Label
 from workbench.core.progress import Progress
 from workbench.core.redaction import Redactor
 from workbench.core.store import Database, Store, column, records, traces
-from workbench.core.store.bulk import insert, keys_table, registered
+from workbench.core.store.bulk import insert
 
 _BATCH = 2_000
 _CHARACTERS_PER_TOKEN = 4
@@ -154,7 +154,7 @@ class Job:
         for start in range(0, len(chosen), _BATCH):
             rows = {row["key"]: row for row in chosen[start : start + _BATCH]}
             with self._store.read() as db:
-                siblings = _siblings(db, list(rows))
+                siblings = sibling_keys(db, list(rows))
                 bodies = traces.fetch(db, {*rows, *(k for ks in siblings.values() for k in ks)})
             # Redaction rules may have been added since the import.
             loaded = traces.parse(
@@ -205,12 +205,6 @@ class Job:
         if renamed:
             family_edits.name_families(db, edit_id, renamed, by_model=model)
         return len(keys), len(renamed), edit_id
-
-
-def _siblings(db: Database, keys: list[int]) -> dict[int, list[int]]:
-    with registered(db, "chosen", keys_table(keys)):
-        rows = records(db, _SIBLING_KEYS.format(of="(FROM traces SEMI JOIN chosen USING (key))"))
-    return {row["key"]: row["siblings"] for row in rows}
 
 
 def _open_to_labels(db: Database, seen: int) -> list[int]:

@@ -35,6 +35,7 @@ _PHRASES = {
     "mark_pass": "Marked {traces} as passed",
     "mark_fail": "Marked {traces} as failed",
     "mark_skip": "Skipped {traces} of the sample",
+    "analyze": "Had a model describe {failures} and name {families}",
     "note": "Wrote a note on {traces}",
 }
 
@@ -199,6 +200,7 @@ def _describe(
     return _PHRASES[kind].format(
         failures=counted(count, "failure"),
         traces=counted(count, "trace"),
+        families=counted(len(families), "family", "families"),
         first=_listed(titles[:1]),
         others=_listed(titles[1:]),
         all=_listed(titles),

@@ -81,10 +81,15 @@ def remember(db: Database, name: str, stamp: str, value: str | None) -> None:
     db.execute("INSERT INTO derived VALUES (?, ?, ?)", [name, stamp, value])
 
 
+def sibling_keys(db: Database, keys: list[int]) -> dict[int, list[int]]:
+    """Some passing trials of the same case, for each of these traces that has any."""
+    with registered(db, "chosen", keys_table(keys)):
+        rows = records(db, _SIBLING_KEYS.format(of="(FROM traces SEMI JOIN chosen USING (key))"))
+    return {row["key"]: row["siblings"] for row in rows}
+
+
 def siblings_of(db: Database, key: int) -> list[Trace]:
-    """Some passing trials of the same case."""
-    rows = records(db, _SIBLING_KEYS.format(of="(FROM traces WHERE key = ?)"), [key])
-    keys = rows[0]["siblings"] if rows else []
+    keys = sibling_keys(db, [key]).get(key, [])
     loaded = traces.load(db, keys) if keys else {}
     return [loaded[key] for key in keys]
 

@@ -16,6 +16,7 @@ _TABLES_OF_A_TRACE = (
     "sample_members",
     "signatures",
     "positions",
+    "model_answers",
 )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.core.stats.exact import Paired, fisher
 from workbench.core.stats.rates import Counts, Floats, Interval, wilson
 
 Flags = NDArray[np.bool_]
@@ -42,8 +43,6 @@ def compare_traits(inside: Flags, cases: Counts, holders: Counts, traits: Counts
     effect (Donner, 1989) before Fisher's exact test. At one trial a case that changes nothing.
     Traits too rare to show anything are not tried, a choice that ignores who holds them.
     """
-    from scipy.stats import hypergeom
-
     if inside.all() or not inside.any():
         return []
     held = np.bincount(traits)
@@ -61,9 +60,7 @@ def compare_traits(inside: Flags, cases: Counts, holders: Counts, traits: Counts
         return tallies, np.rint(hits / size * np.rint(effective)), np.rint(effective)
 
     (ins, x, n), (outs, y, m) = side(inside), side(~inside)
-    tail = np.minimum(
-        hypergeom.sf(x - 1, n + m, x + y, n), hypergeom.sf(n - x - 1, n + m, n + m - x - y, n)
-    )
+    tail = np.minimum(fisher(Paired.of(y, m, x, n)), fisher(Paired.of(m - y, m, n - x, n)))
     rows = zip(codes.tolist(), ins, outs, np.minimum(2 * tail, 1).tolist(), strict=True)
     return [Trait(*row) for row in rows]
 
