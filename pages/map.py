@@ -1,5 +1,59 @@
-"""Page."""
+"""The failure map, with the selection's transcripts and actions beside it."""
 
-from workbench.app import ui
+import streamlit as st
 
-ui.header("map")
+from workbench import Project
+from workbench.api.maps import COLOURINGS
+from workbench.app import canvas, prompts, selection, ui
+
+HEIGHT = 660
+
+ui.header(
+    "Map", "Each dot is a failure. Dots that went wrong the same way sit together.", undo=True
+)
+prompts.require_failures()
+with ui.working() as project:
+    project.draw_map()
+points, families = ui.query(Project.map_points), ui.query(Project.families)
+names = dict(zip(families["family_id"], families["name"], strict=True))
+if linked := st.query_params.get("family"):
+    selection.select_family(points, linked)
+    del st.query_params["family"]
+
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    search = st.text_input(
+        "Search",
+        key="q",
+        placeholder="Search transcripts and notes",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        width=270,
+        bind="query-params",
+    )
+    highlight = canvas.filtered(points, names, search)
+    colour = st.selectbox(
+        "Colour",
+        COLOURINGS,
+        key="colour",
+        format_func=lambda choice: f"Colour by {choice}",
+        label_visibility="collapsed",
+        width=185,
+        bind="query-params",
+    )
+    if highlight is not None:
+        label = f"Select {ui.counted(len(highlight), 'match', 'matches')}"
+        st.button(label, disabled=not highlight, on_click=selection.select, args=(highlight,))
+    prompts.offer_discovery()
+    st.space("stretch")
+    is_regrouping = st.toggle("Try another grouping", key="regroup")
+
+map_side, panel_side = st.columns([63, 37], gap="small")
+if is_regrouping:
+    figure = canvas.regroup(points, panel_side, HEIGHT)
+    with map_side, st.container(border=True):
+        ui.chart(figure.update_layout(dragmode="pan"))
+else:
+    with map_side, st.container(border=True):
+        canvas.draw(colour, highlight)
+    with panel_side:
+        selection.panel(points, families, HEIGHT)

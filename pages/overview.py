@@ -1,5 +1,29 @@
-"""Page."""
+"""What is failing, how often, and what to do next."""
 
-from workbench.app import ui
+import streamlit as st
 
-ui.header("overview")
+from workbench import Project
+from workbench.app import overview, prompts, ui
+
+ui.header("Overview", "What keeps going wrong, whether a test covers it, and whether it is fixed.")
+prompts.require_traces()
+totals, runs = ui.query(Project.totals), ui.query(Project.runs)
+families = ui.query(Project.families, dismissed=False)
+
+overview.regressions(families)
+overview.headline(totals, runs)
+prompts.require_failures()
+prompts.offer_discovery()
+
+left, right = st.columns([54, 46])
+with left, st.container(border=True, height="stretch"):
+    st.subheader("What is failing", anchor=False)
+    overview.ranking(families)
+with right:
+    if trend := ui.query(Project.trend_chart):
+        with st.container(border=True):
+            st.subheader("Share of production traffic", anchor=False)
+            ui.chart(trend, height=290)
+    with st.container(border=True, height="stretch"):
+        st.subheader("What to do next", anchor=False)
+        overview.next_steps(totals, families, runs)

@@ -74,7 +74,11 @@ def _regrouped(snapshot: Snapshot, start_over: bool, granularity: float) -> Ints
         if not has_families or (len(members) > 1 and snapshot.is_new[members].any()):
             heir = None if start_over else _heir(before[members], labels)
             labels[members] = first_new + number if heir is None else heir
-    return labels if start_over else np.where(labels < 0, before, labels)
+    if start_over:
+        return labels
+    labels = np.where(labels < 0, before, labels)
+    # A curated family keeps its members rather than vanish.
+    return np.where(snapshot.in_curated & ~np.isin(before, labels), before, labels)
 
 
 def _heir(before: Ints, labels: Ints) -> int | None:

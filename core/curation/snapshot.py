@@ -19,15 +19,19 @@ from workbench.core.store import Database, Store, scalar
 Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 
-_IS_NEW = """
+_IN_CURATED = "coalesce(family_id IN (SELECT family_id FROM family_rows WHERE curated), false)"
+# An analyst's own words can take a failure out of a curated family; a model's or a user's cannot.
+_IS_NEW = f"""
     NOT by_hand AND signed_as IS DISTINCT FROM md5_number_lower(text) AND (
-        family_id IS NULL
-        OR source = 'note' AND family_id NOT IN (SELECT family_id FROM family_rows WHERE curated)
+        family_id IS NULL OR source = 'note' AND (
+            note IS NOT NULL OR summary IS NOT NULL AND labelled_by_model IS NULL
+            OR NOT {_IN_CURATED}
+        )
     )
 """
 _FAILURES = f"""
     SELECT key, trace_id, family_id, by_hand, text, source, title, context,
-        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new
+        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new, {_IN_CURATED} AS in_curated
     FROM failure_rows JOIN signatures USING (key)
     ORDER BY text, context, key
 """
@@ -45,6 +49,7 @@ class Snapshot:
     families: list[str]
     labels: Ints
     by_hand: Flags
+    in_curated: Flags
     is_new: Flags
     """Not yet seen by a discovery, or described anew since then and free to move."""
     signed_now: npt.NDArray[np.uint64]
@@ -130,6 +135,7 @@ def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:
         families=families,
         labels=np.array([label_of.get(family, -1) for family in placed], np.int64),
         by_hand=np.array(rows["by_hand"].to_pylist(), bool),
+        in_curated=np.array(rows["in_curated"].to_pylist(), bool),
         is_new=np.array(rows["is_new"].to_pylist(), bool),
         signed_now=np.array(rows["signed_now"].to_pylist(), np.uint64),
         last_placement=head,

@@ -58,11 +58,11 @@ def settle(page):
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
-def choose(page, label, option):
-    """Pick an option in a select box or a multi-select."""
+def choose(page, label, option, *, close=True):
+    """Pick an option in a select box or a multi-select. Escape would close a popover too."""
     box = page.get_by_role("combobox", name=label)
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
+    page.keyboard.press("Escape" if close else "Tab")
     settle(page)

@@ -21,9 +21,9 @@ from workbench.api.targets import TargetMethods
 class Project(
     ComparingMethods,
     RunningMethods,
+    SuiteMethods,
     RunMethods,
     TargetMethods,
-    SuiteMethods,
     AnalysisMethods,
     InsightMethods,
     AdviceMethods,

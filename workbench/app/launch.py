@@ -47,8 +47,8 @@ _THEME = {
     "headingFontSizes": ["1.7rem", "1.3rem", "1.1rem", "1rem"],
     "headingFontWeights": [650, 620, 600, 600],
     "metricValueFontSize": "1.8rem",
-    "paddingTop": "4.6rem",
-    "paddingBottom": "2rem",
+    "paddingTop": "0.75rem",
+    "paddingBottom": "1rem",
     "light.primaryColor": "#4f5fe0",
     "light.secondaryBackgroundColor": "#f3f4f8",
     "light.textColor": "#1d2030",
@@ -79,6 +79,7 @@ def launch(root: Path, access: Access, *, host: str, port: int | None, open_brow
         "client.showErrorDetails": "none",
         "client.showErrorLinks": False,
         "client.toolbarMode": "viewer",
+        "logger.enableRich": False,
         "runner.magicEnabled": False,
     }
     config |= {f"theme.{name}": value for name, value in _THEME.items()}

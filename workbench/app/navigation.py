@@ -15,7 +15,7 @@ class _Entry(NamedTuple):
     """The drop-down that lists it; None for a page that only links lead to."""
 
 
-_PAGES = {
+PAGES = {
     "overview": _Entry("Overview", "space_dashboard"),
     "map": _Entry("Map", "scatter_plot"),
     "families": _Entry("Families", "workspaces"),
@@ -34,7 +34,7 @@ _PAGES = {
 
 
 def page(name: str) -> st.Page:
-    entry = _PAGES[name]
+    entry = PAGES[name]
     return st.Page(
         Path(pages.__file__).with_name(f"{name}.py"),
         title=entry.title,
@@ -47,6 +47,6 @@ def page(name: str) -> st.Page:
 
 def current_page(*, show_menu: bool) -> st.Page:
     menus: dict[str, list[st.Page]] = {}
-    for name, entry in _PAGES.items():
+    for name, entry in PAGES.items():
         menus.setdefault(entry.menu or "", []).append(page(name))
     return st.navigation(menus, position="top" if show_menu else "hidden")

@@ -46,7 +46,7 @@ def md(text: object) -> str:
 
 def family_dot(family_id: str | None) -> str:
     """Markdown for a dot in the family's colour."""
-    return f':color[●]{{foreground="{family_colour(family_id)}"}}'
+    return f':color[⬤]{{foreground="{family_colour(family_id)}"}}'
 
 
 def header(title: str, caption: str | None = None, *, undo: bool = False) -> None:
@@ -137,9 +137,9 @@ def working() -> Iterator[Project]:
     slot.empty()
 
 
-def link(name: str, label: str, icon: str | None = None, **query_params: str) -> None:
+def link(name: str, label: str, icon: str = "arrow_forward", **query_params: str) -> None:
     """A link to a page, such as `link("family", name, family="F3")`."""
-    symbol = f":material/{icon or 'arrow_forward'}:"
+    symbol = f":material/{icon}:" if icon else ""
     st.page_link(page(name), label=md(label), icon=symbol, query_params=query_params)
 
 

@@ -61,8 +61,22 @@ def from_traces(
     discovery = project.discover()
     describe_discovery(cli, discovery)
     show_families(cli, project.families(dismissed=False).head(10))
-    summary = {"candidates": totals.candidates, "limit": limit}
-    cli.result(_summary(result) | vars(discovery) | summary)
+    drafts = project.build_tests(limit=limit)
+    cli.say(f"{counted(drafts.drafted, 'test')} drafted, {drafts.verified:,} verified.")
+    if result.runs:
+        runs = project.runs()
+        rates = {
+            "name": ".40",
+            "pass_rate": ".1%",
+            "ci_low": ".1%",
+            "ci_high": ".1%",
+            "errors": ",",
+        }
+        cli.table(runs[runs["name"].isin(result.runs)], rates)
+    if totals.unjudged:
+        some = counted(totals.unjudged, "trace")
+        cli.say(f"{some} with no verdict: search them with `workbench rules`.")
+    cli.result(_summary(result) | vars(discovery) | vars(drafts))
     cli.next("workbench app")
     return 1 if result.rejected else 0
 

@@ -14,7 +14,7 @@ _WEBGL_FROM = 2_000
 _MOST_NAMES = 30
 _NAME_WIDTH = 24
 # The size in pixels that dots and names are fitted to.
-_CANVAS = (800, 620)
+_CANVAS = (830, 630)
 _SEVERITY_COLOURS = {"critical": BAD, "high": WARN, "medium": PALETTE[0], "low": PALETTE[2]}
 
 
@@ -41,7 +41,7 @@ def failure_map(
         return figure.add_annotation(text="No failures yet", showarrow=False)
     drawn = sample(points)
     low, high = points[["x", "y"]].min().to_numpy(), points[["x", "y"]].max().to_numpy()
-    extent = np.maximum(high - low, 12) * 1.2
+    extent = np.maximum(high - low, 12) * (1.16, 1.14)
     scale = float(min(np.array(_CANVAS) / extent))
     size = float(np.clip(0.85 * scale * np.sqrt(len(points) / len(drawn)), 3, 18))
     lit = drawn["trace_id"].isin(highlight) if highlight is not None else drawn["x"].notna()
@@ -59,7 +59,8 @@ def failure_map(
             if len(dots)
         ]
     )
-    middle = (low + high) / 2
+    # Most names sit above their dots.
+    middle = (low + high) / 2 + extent * (0, 0.025)
     figure.update_layout(
         annotations=[*_names(points, scale), *_sample_notice(len(drawn), len(points))],
         xaxis_range=[middle[0] - extent[0] / 2, middle[0] + extent[0] / 2],

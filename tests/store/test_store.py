@@ -1,0 +1,108 @@
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import workbench
+from support.traces import failures, trace
+from workbench import WorkbenchError
+from workbench.core.store import migrate, scalar
+
+NOTE_TAKER = """
+import sys, workbench
+project = workbench.open(sys.argv[1], user=sys.argv[2])
+for n in range(8):
+    project.note(f"{sys.argv[2]}-{n}", "seen")
+    project.ingest([{"trace_id": f"new-{sys.argv[2]}-{n}", "input": "Hello"}])
+"""
+
+
+def test_processes_and_threads_share_a_project_and_lose_no_edit(project):
+    project.ingest(failures("key", 8) + failures("disk", 8) + failures("quota", 16))
+    others = [
+        subprocess.Popen([sys.executable, "-c", NOTE_TAKER, project.root, kind])
+        for kind in ("key", "disk")
+    ]
+
+    def note(n):
+        project.note(f"quota-{n}", "seen")
+        while n == 15 and any(other.poll() is None for other in others):
+            project.discover()
+
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(note, range(16)))
+    assert [other.wait() for other in others] == [0, 0]
+    assert list(project.failures()["note"]) == ["seen"] * 32
+    assert len(project.traces()) == 48
+    assert project.history()["edit_id"].is_unique
+
+
+def test_a_failed_transaction_leaves_nothing(project):
+    project.ingest([trace()])
+    with pytest.raises(ZeroDivisionError), project.store.write() as db:
+        db.execute("DELETE FROM traces")
+        raise ZeroDivisionError
+    assert len(project.traces()) == 1
+
+
+def test_a_new_migration_backs_up_first_and_an_older_version_refuses(
+    project, tmp_path, monkeypatch
+):
+    project.ingest([trace()])
+    newer = shutil.copytree(migrate.FOLDER, tmp_path / "migrations")
+    (newer / "900_colour.sql").write_text("ALTER TABLE imports ADD COLUMN colour INT DEFAULT 7")
+    monkeypatch.setattr(migrate, "FOLDER", newer)
+    before = project.store.file.read_bytes()
+    with workbench.open(project.root).store.read() as db:
+        assert scalar(db, "SELECT colour FROM imports") == 7
+    [backup] = (project.store.folder / "backups").iterdir()
+    assert backup.read_bytes() == before
+    monkeypatch.undo()
+    with pytest.raises(WorkbenchError, match="newer version"):
+        workbench.open(project.root)
+
+
+def test_a_read_only_project_refuses_changes_but_still_draws(project):
+    project.ingest(failures("key", 4))
+    project.discover()
+    viewer = workbench.open(project.root, read_only=True)
+    for change in (
+        lambda: viewer.ingest([trace()]),
+        lambda: viewer.rename("F1", "Mine"),
+        lambda: viewer.split("key-0"),
+        lambda: viewer.note("key-0", "Mine"),
+        lambda: viewer.take_back(1),
+        viewer.discover,
+        viewer.detect,
+        viewer.undo,
+        viewer.redraw_map,
+        viewer.load_sample,
+    ):
+        with pytest.raises(WorkbenchError, match="read-only"):
+            change()
+    assert len(viewer.map_points()) == 4
+
+
+def test_project_data_is_private_and_ignored_by_git(project):
+    subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-o", "--exclude-standard"], cwd=project.root
+    )
+    assert listed.split() == [b"workbench.yaml"]
+    assert project.store.folder.stat().st_mode & 0o077 == 0
+
+
+def test_a_damaged_database_is_reported_and_left_alone(project):
+    project.store.file.write_bytes(b"not a database" * 1000)
+    with pytest.raises(WorkbenchError, match="Cannot use the project"):
+        workbench.open(project.root)
+    assert project.store.file.read_bytes() == b"not a database" * 1000
+
+
+def test_a_mistake_in_the_settings_names_its_place(project):
+    project.ingest(failures("key", 2))
+    project.store.config.path.write_text("families:\n  modle: x\n")
+    with pytest.raises(WorkbenchError, match=r"workbench.yaml, families.modle"):
+        project.discover()
