@@ -1,5 +1,59 @@
-"""Page."""
+"""Two runs: the verdict in a sentence, and then the evidence for it."""
 
-from workbench.app import ui
+import streamlit as st
 
-ui.header("compare")
+from workbench import Project
+from workbench.app import compare_parts, run_parts, ui
+
+ui.header("Compare", "Can the candidate replace the baseline?")
+runs = run_parts.require_runs()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    baseline, candidate = compare_parts.choose_runs(runs)
+    options = compare_parts.choose_options()
+    st.space("stretch")
+    run_parts.report_button(baseline, candidate, **options)
+
+result = ui.query(Project.compare, baseline, candidate, **options)
+tables = result.tables()
+st.html(result.verdict_html())
+compare_parts.offer_rerun(result, options)
+
+left, right = st.columns([2, 3])
+with left, st.container(border=True, height="stretch"):
+    compare_parts.pass_rates(result)
+with right, st.container(border=True, height="stretch"):
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.subheader("What changed", anchor=False, width="content")
+        choice = st.segmented_control(
+            "Group by",
+            ["families", "tags"],
+            default="tags" if result.tags and not result.families else "families",
+            required=True,
+            format_func=lambda name: f"By {'family' if name == 'families' else 'tag'}",
+            label_visibility="collapsed",
+            key="by",
+            bind="query-params",
+        )
+    ui.chart(result.plot_forest("tags" if choice == "tags" else "families"), key="forest")
+if tables[choice].rows:
+    with st.expander(f"The {choice} in figures"):
+        run_parts.table(tables[choice], 200)
+
+left, right = st.columns([3, 2])
+with left, st.container(border=True, height="stretch"):
+    st.subheader("On the map", anchor=False)
+    with ui.working() as project:
+        project.draw_map()
+    ui.chart(ui.query(compare_parts.change_map, baseline, candidate, **options), key="map")
+with right, st.container(border=True, height="stretch"):
+    st.subheader("Cost and speed", anchor=False)
+    for metric in ("cost_usd", "latency_ms"):
+        ui.chart(result.plot_cost(metric), key=metric)
+
+if tables["metrics"].rows:
+    st.subheader("Metrics", anchor=False)
+    run_parts.table(tables["metrics"])
+
+st.subheader("Cases", anchor=False)
+compare_parts.cases(result)

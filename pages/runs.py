@@ -1,5 +1,72 @@
-"""Page."""
+"""Every run ranked, with trends, and then one run in full."""
 
-from workbench.app import ui
+import streamlit as st
 
-ui.header("runs")
+from workbench import Project
+from workbench.app import run_parts, ui
+
+VIEWS = {
+    "ranking": ("Ranking", "Runs in one shaded band cannot be told apart from the first of them."),
+    "trend": ("Trend", "The pass rate of each run, in the order in which they ran."),
+    "repeats": ("Reliability", "How often a case passes every time, when it is tried k times."),
+    "families": ("Families", "How many trials of each run failed in each way."),
+    "cost": ("Cost", "Up and to the left is better."),
+    "latency": ("Latency", "Up and to the left is better."),
+}
+
+ui.header("Runs", "Pass rates, with what to expect on other cases like these.", undo=True)
+runs = run_parts.require_runs()
+
+with st.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "View",
+            list(VIEWS),
+            default="ranking",
+            required=True,
+            format_func=lambda name: VIEWS[name][0],
+            label_visibility="collapsed",
+            key="view",
+            bind="query-params",
+        )
+        st.caption(VIEWS[view][1])
+        run_parts.report_button()
+    ui.chart(ui.query(Project.plot_runs, view), key="overview")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    name = st.selectbox(
+        "Run",
+        [str(name) for name in runs["name"]],
+        label_visibility="collapsed",
+        width=320,
+        key="run",
+        bind="query-params",
+    )
+    run = ui.query(Project.run_details, name)
+    run_parts.badges(run)
+    st.space("stretch")
+    if len(runs) > 1:
+        ui.link("compare", "Compare", "compare_arrows", candidate=name)
+    run_parts.manage(run)
+
+run_parts.figures(run)
+if run.judge:
+    st.info(ui.md(run.sentences()[1]), icon=":material/gavel:")
+
+left, right = st.columns(2)
+with left, st.container(border=True, height="stretch"):
+    st.subheader("Pass rate by tag" if run.tags else "Pass rate", anchor=False)
+    ui.chart(run.plot_tags(), key="tags")
+    if not run.tags:
+        run_parts.table(run.tables()["families"], 6)
+with right, st.container(border=True, height="stretch"):
+    st.subheader("Repeated trials", anchor=False)
+    ui.chart(run.plot_repeats().update_layout(height=250), key="repeats")
+    steps = enumerate(run.pass_hat_k[:10], 1)
+    st.caption(" · ".join(f"pass^{k} {value:.3f}" for k, value in steps))
+
+if run.metrics:
+    st.subheader("Metrics", anchor=False)
+    run_parts.table(run.tables()["metrics"])
+st.subheader("Cases", anchor=False)
+run_parts.cases(run)

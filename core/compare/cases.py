@@ -12,7 +12,8 @@ from workbench.core.stats.exact import Paired, case_test, continued_case_test, s
 from workbench.core.stats.rates import Floats
 
 RERUN_TRIALS = 10
-_ONE_SIDED_RERUN_ALPHA = 0.035
+# Just enough for a lone suspect that passed once and has now failed eleven times.
+_CONTINUED_ALPHA = 0.035
 
 
 class CaseVerdicts(NamedTuple):
@@ -71,13 +72,13 @@ def _settle(verdicts: CaseVerdicts, fresh: Paired) -> None:
     p_value[on_both] = case_test(fresh.where(on_both))
     change[on_both] = np.where(significant(p_value[on_both], CASE_ALPHA), "regression", "flaky")
 
-    alone = rerun & ~on_both
-    continued = Paired(
-        *paired[:2], fresh.candidate_passes, paired.candidate_trials + fresh.candidate_trials
-    )
-    p_value[alone] = continued_case_test(continued.where(alone), int(paired.varying.sum()))
+    # A baseline target that now fails too may be running the new code, so its record stands.
+    alone = rerun & (~on_both | (fresh.baseline_passes + fresh.candidate_passes == 0))
+    in_all = paired.candidate_trials + fresh.candidate_trials
+    continued = Paired(*paired[:2], fresh.candidate_passes, in_all).where(alone)
+    p_value[alone] = continued_case_test(continued, int(paired.varying.sum()))
     change[alone & (fresh.candidate_passes > 0)] = "flaky"
-    change[alone & significant(p_value, _ONE_SIDED_RERUN_ALPHA)] = "regression"
+    change[alone & significant(p_value, _CONTINUED_ALPHA)] = "regression"
 
 
 def case_rows(

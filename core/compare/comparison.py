@@ -21,9 +21,10 @@ from workbench.core.compare.results import (
 from workbench.core.runs.metrics import Direction
 from workbench.core.runs.run import Run
 from workbench.core.runs.summary import summarize
-from workbench.core.runs.wording import count, percent
+from workbench.core.runs.wording import percent
 from workbench.core.stats.differences import paired_difference, plan
 from workbench.core.stats.exact import Paired, significant, suite_test
+from workbench.core.wording import counted
 
 # Where the runs are closer than this, planning asks what would detect this much.
 _SMALL_CHANGE = 0.05
@@ -85,6 +86,7 @@ def compare(baseline: Run, candidate: Run, options: Options | None = None) -> Co
         planning=_planning(shared),
         deterministic=deterministic,
         suspects=pairing.names(suspect),
+        rerun_cases=list(dict.fromkeys(c for run in options.reruns.candidate for c in run.cases)),
         counts=count_changes(cases),
         cases=cases,
         families=[group for group in groups if group.basis != "tag"],
@@ -121,6 +123,7 @@ def _follow_findings(metrics: list[MetricComparison], findings: list[Finding]) -
 def _summary(result: Comparison) -> str:
     old, new = result.baseline.name, result.candidate.name
     rates = f"from {percent(result.baseline_rate)} to {percent(result.candidate_rate)}"
+    rates += " on the cases that both measured" * (result.compared < len(result.cases))
     gained = (result.difference or 0) > 0 and significant(result.p_better or 0.0, SUITE_ALPHA)
     if result.findings:
         cause = result.findings[0].text.rstrip(".")
@@ -161,5 +164,5 @@ def _planning(shared: Paired) -> Planning | None:
         advice = f"There are already enough cases to detect {size} four times in five."
     else:
         instead = f", or run each case {trials:,} times" if trials else ""
-        advice = f"To detect {size} four times in five, add about {count(more, 'case')}{instead}."
+        advice = f"To detect {size} four times in five, add about {counted(more, 'case')}{instead}."
     return Planning(change=needed.change, more_cases=more, trials=trials, advice=advice)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.run import Run
-from workbench.core.runs.wording import count, some
+from workbench.core.runs.wording import some
+from workbench.core.wording import counted
 
 SETUP_KEYS = ("model", "prompt", "tools", "policy", "corpus")
 
@@ -115,5 +116,5 @@ def _describe_tests(changes: dict[str, str]) -> str:
         how: [case for case in changes if changes[case] == how] for how in set(changes.values())
     }
     return "; ".join(
-        f"{count(len(kinds[how]), 'test')} {how}: {some(kinds[how])}" for how in sorted(kinds)
+        f"{counted(len(kinds[how]), 'test')} {how}: {some(kinds[how])}" for how in sorted(kinds)
     )

@@ -9,10 +9,11 @@ from workbench.core.compare.metrics import HARD_OUTCOMES, is_steady, moments
 from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, not_crashing, reaching_a_verdict
 from workbench.core.compare.results import Finding, GroupComparison
 from workbench.core.runs.metrics import BUILT_IN
-from workbench.core.runs.wording import count, p_clause, percent, some
+from workbench.core.runs.wording import p_clause, percent, some
 from workbench.core.stats.differences import mean_test
 from workbench.core.stats.exact import Paired, significant, suite_test
 from workbench.core.stats.rates import holm
+from workbench.core.wording import counted
 
 MOST_ERRORS = 0.10
 
@@ -38,7 +39,7 @@ def find(
         findings += _hard_metric(pairing, name, verdicts[name], suite.get(name), deterministic)
     if "errors" in suite:
         old, new = (int(errors.sum()) for errors in pairing.errors)
-        text = f"Errors rose from {old:,} to {count(new, 'trial')} ({p_clause(suite['errors'])})."
+        text = f"Errors rose from {old:,} to {counted(new, 'trial')} ({p_clause(suite['errors'])})."
         findings.append(blocking("errors", text))
     if "pass" in suite:
         drop = -100 * pairing.passes.differences.mean()
@@ -132,9 +133,9 @@ def _groups(groups: list[GroupComparison]) -> Iterator[Finding]:
 
 def _cases(pairing: Pairing, verdicts: CaseVerdicts) -> Iterator[Finding]:
     if cases := pairing.names(verdicts.change == "regression"):
-        yield blocking("cases", f"{count(len(cases), 'case')} broke ({some(cases)}).")
+        yield blocking("cases", f"{counted(len(cases), 'case')} broke ({some(cases)}).")
     if cases := pairing.names(verdicts.change == "suspect"):
-        went = f"{count(len(cases), 'case')} went from always passing to never"
+        went = f"{counted(len(cases), 'case')} went from always passing to never"
         yield _open("cases", f"{went}, in too few trials to rule out chance ({some(cases)}).")
 
 
@@ -143,7 +144,7 @@ def _lost_measurement(pairing: Pairing) -> Iterator[Finding]:
     errors, trials = int(candidate.errored.sum()), len(candidate.errored)
     if errors > MOST_ERRORS * trials:
         yield _open(
-            "errors", f"{errors:,} of the candidate's {count(trials, 'trial')} ended in an error."
+            "errors", f"{errors:,} of the candidate's {counted(trials, 'trial')} ended in an error."
         )
     if not passes.comparable.any():
         yield _open("coverage", "The runs share no measured case.")
@@ -161,4 +162,4 @@ def _lost_measurement(pairing: Pairing) -> Iterator[Finding]:
 
 
 def _cases_named(cases: list[str]) -> str:
-    return f"{count(len(cases), 'case')} ({some(cases)})"
+    return f"{counted(len(cases), 'case')} ({some(cases)})"

@@ -45,20 +45,20 @@ def family_groups(pairing: Pairing) -> list[Group]:
 
 
 def _found_families(pairing: Pairing) -> list[Group]:
+    """A crash has a family too, so here it counts as a trial."""
     groups = []
-    trials = (pairing.passes.baseline_trials, pairing.passes.candidate_trials)
+    _, old_trials, _, new_trials = pairing.successes
+    went_wrong = {run: (run.measured | run.errored) & ~run.passed for run in pairing.runs}
     for key, name in {**pairing.runs[0].families, **pairing.runs[1].families}:
         hits = []
         for run in pairing.runs:
             rows = run.families.get((key, name), _NONE)
-            hits.append(pairing.tally(run, rows[run.measured[rows] & ~run.passed[rows]]))
+            hits.append(pairing.tally(run, rows[went_wrong[run][rows]]))
         members = np.flatnonzero(hits[0] + hits[1])
-        spared = [
-            (k - hit * pairing.included)[members] for k, hit in zip(trials, hits, strict=True)
-        ]
-        paired = Paired(spared[0], trials[0][members], spared[1], trials[1][members])
+        old, new = (hit * pairing.included for hit in hits)
+        paired = Paired(old_trials - old, old_trials, new_trials - new, new_trials)
         if len(members):
-            groups.append(Group(name, key, "failures", members, paired))
+            groups.append(Group(name, key, "failures", members, paired.where(members)))
     return groups
 
 
@@ -112,7 +112,8 @@ def _row(pairing: Pairing, group: Group, p: float, deterministic: bool) -> Group
     xa, ka, xb, kb = group.paired.where(group.paired.comparable)
     difference, low, high = paired_difference(group.paired) or (None, None, None)
     # Failing in a new way is neither a gain nor a loss unless the pass rate moves with it.
-    passing = pairing.passes.where(group.members).differences.sum()
+    overall = pairing.successes if group.basis == "failures" else pairing.passes
+    passing = overall.where(group.members).differences.sum()
     change: Change = "incomparable" if difference is None else "unchanged"
     if (
         difference

@@ -50,6 +50,8 @@ class Pairing:
         self.position = {run: run.positions_in(self.cases) for run in everyone}
         self.included = np.array([case not in set_aside for case in self.cases], dtype=bool)
         self.passes = self.paired(passing)
+        self.successes = self.paired(lambda run: (run.passed, run.measured | run.errored))
+        """As `passes`, but with a crash counted as a trial that did not pass."""
         self.errors = [self.tally(run, run.errored) for run in self.runs]
 
     def tally(self, run: Run, trials: Mask | Counts | slice = slice(None)) -> Counts:

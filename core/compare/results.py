@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from workbench.core.runs.metrics import Direction, Distribution
+from workbench.core.errors import WorkbenchError
+from workbench.core.runs.metrics import Direction, Distribution, canonical_name
 from workbench.core.runs.summary import RunSummary
 
 Verdict = Literal["pass", "regression", "inconclusive"]
@@ -118,7 +119,9 @@ class Comparison(BaseModel):
     planning: Planning | None
     deterministic: bool
     suspects: list[str] = Field(description="The cases that fresh trials would settle.")
-    rerun_command: str | None = None
+    rerun_cases: list[str] = Field(description="The cases that a gate has given fresh trials.")
+    rerun_command: str | None = Field(default=None, description="It reruns just the suspects.")
+    next_step: str | None = None
     counts: dict[CaseChange, int]
     findings: list[Finding] = Field(repr=False)
     cases: list[CaseComparison] = Field(repr=False)
@@ -130,6 +133,14 @@ class Comparison(BaseModel):
     def exit_code(self) -> int:
         """What `workbench gate` exits with."""
         return {"pass": 0, "regression": 1, "inconclusive": 3}[self.verdict]
+
+    def metric(self, name: str) -> MetricComparison:
+        """One metric, by our name for it or clio-coder's."""
+        for metric in self.metrics:
+            if metric.name == canonical_name(name):
+                return metric
+        names = ", ".join(metric.name for metric in self.metrics)
+        raise WorkbenchError(f"There is no metric {name}.", f"Choose from {names}.")
 
     @property
     def changed_cases(self) -> list[CaseComparison]:

@@ -24,8 +24,9 @@ from workbench.core.config import first_problem, read_yaml
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.metrics import Distribution, canonical_name
 from workbench.core.runs.run import Mask, Run
-from workbench.core.runs.wording import count, number, some
+from workbench.core.runs.wording import number, some
 from workbench.core.stats.rates import Floats
+from workbench.core.wording import counted
 
 _OPERATORS = {
     "lt": (operator.lt, "<"),
@@ -140,7 +141,7 @@ def _check(rule: Rule, whole: dict[str, float | None], run: Run) -> str | None:
 
 def _trials_named(run: Run, chosen: Mask) -> str:
     cases = dict.fromkeys(run.case_id[row] for row in np.flatnonzero(chosen).tolist())
-    return f"{count(int(chosen.sum()), 'trial')} of {some(list(cases))}"
+    return f"{counted(int(chosen.sum()), 'trial')} of {some(list(cases))}"
 
 
 def _per_trial(run: Run, metric: str) -> Floats:
@@ -223,5 +224,5 @@ def _check_quota(pattern: str, quota: Quota, run: Run) -> Iterator[Finding]:
     if broken:
         yield blocking("thresholds", f"The rule “{rule}” is not kept: {some(broken)}.")
     if undecided:
-        text = f"The rule “{rule}” needs {count(quota.trials, 'trial')} of {some(undecided)}."
+        text = f"The rule “{rule}” needs {counted(quota.trials, 'trial')} of {some(undecided)}."
         yield Finding(verdict="inconclusive", check="thresholds", text=text)

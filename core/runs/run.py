@@ -23,8 +23,6 @@ class Run:
     info: RunInfo
     case_id: Sequence[str]
     status: NDArray[np.str_]
-    trial: Sequence[int] = ()
-    trace_id: Sequence[str] = ()
     metrics: Mapping[str, Floats] = field(default_factory=dict)
     """By canonical name. NaN is unmeasured."""
     tags: Mapping[str, Counts] = field(default_factory=dict)

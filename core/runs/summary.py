@@ -34,6 +34,8 @@ class RunSummary(Rate):
     started_at: datetime | None
     finished: bool
     missing: int = Field(description="Planned cases that have no trial.")
+    pass_at_k: list[float] = Field(description="Any of k trials passes, from k = 1.")
+    pass_hat_k: list[float] = Field(description="All of k trials pass, from k = 1.")
 
 
 class TagRate(Rate):
@@ -70,8 +72,6 @@ class JudgeCheck(BaseModel):
 
 
 class RunDetails(RunSummary):
-    pass_at_k: list[float] = Field(description="Any of k trials passes, from k = 1.")
-    pass_hat_k: list[float] = Field(description="All of k trials pass, from k = 1.")
     tags: list[TagRate]
     families: list[FamilyCount]
     metrics: dict[str, Distribution]
@@ -101,6 +101,7 @@ def rate_of(run: Run, trials: Mask | Counts | slice = slice(None)) -> Rate:
 
 def summarize(run: Run) -> RunSummary:
     model = run.info.setup.get("model")
+    passes, measured = run.per_case(run.passed), run.per_case(run.measured)
     return RunSummary(
         **dict(rate_of(run)),
         run_id=run.run_id,
@@ -110,6 +111,8 @@ def summarize(run: Run) -> RunSummary:
         started_at=run.info.started_at,
         finished=run.info.finished,
         missing=len(run.never_run),
+        pass_at_k=pass_at_k(passes, measured),
+        pass_hat_k=pass_hat_k(passes, measured),
     )
 
 
@@ -123,8 +126,6 @@ def details(run: Run, judge: JudgeCheck | None = None) -> RunDetails:
     ]
     return RunDetails(
         **dict(summarize(run)),
-        pass_at_k=pass_at_k(passes, measured),
-        pass_hat_k=pass_hat_k(passes, measured),
         tags=[TagRate(tag=tag, **dict(rate_of(run, run.tags[tag]))) for tag in sorted(run.tags)],
         families=sorted(families, key=lambda family: (-family.failures, family.name)),
         metrics={name: found for name, found in metrics.items() if found.measured},

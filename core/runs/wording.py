@@ -5,10 +5,6 @@ from collections.abc import Sequence
 UNMEASURED = "\N{EN DASH}"
 
 
-def count(n: int, noun: str, plural: str | None = None) -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
-
-
 def some(names: Sequence[str], limit: int = 3) -> str:
     """The first few names: `a, b, c and 4 more`."""
     shown = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else names

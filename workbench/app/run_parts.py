@@ -1,0 +1,177 @@
+"""Parts of the Runs and Compare pages."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from workbench.api import Project
+from workbench.app import ui
+from workbench.core.runs.wording import percent, percent_range
+from workbench.report.results import RunReport, table_html
+from workbench.report.tables import Table
+
+TRANSCRIPT_HEIGHT = 560
+_STATUS = {"success": "pass", "failure": "fail", "error": "error", "unknown": "unmeasured"}
+
+
+def require_runs() -> pd.DataFrame:
+    runs = ui.query(Project.runs)
+    if runs.empty:
+        st.info("There are no runs yet. A run is an agent's attempts at a set of cases.")
+        ui.link("targets", "Run your tests against a target", "play_circle")
+        ui.link("imports", "Import results from another tool", "upload")
+        st.stop()
+    return runs
+
+
+def table(content: Table, limit: int = 40) -> None:
+    if content.rows:
+        st.html(table_html(content, limit, titled=False))
+
+
+def badges(run: RunReport) -> None:
+    promoted = ui.query(Project.baseline)
+    facts = [run.target, run.model, run.started_at and f"{run.started_at:%Y-%m-%d %H:%M} UTC"]
+    if promoted and promoted.run_id == run.run_id:
+        st.badge("Baseline", icon=":material/flag:", color="orange")
+        facts.append(
+            ": ".join(filter(None, [f"promoted by {promoted.promoted_by}", promoted.reason]))
+        )
+    if not run.finished:
+        st.badge("Unfinished", icon=":material/pending:", color="red")
+    st.caption(ui.md(" · ".join(str(fact) for fact in facts if fact)), width="content")
+
+
+def figures(run: RunReport) -> None:
+    shown = {
+        "Pass rate": percent(run.pass_rate),
+        "95% interval": percent_range(run.ci_low, run.ci_high),
+        "Cases": f"{run.cases:,}" + f" (+{run.missing:,} missing)" * bool(run.missing),
+        "Trials passed": f"{run.passed:,} of {run.passed + run.failed:,}",
+        "Errors": f"{run.errors:,}",
+        "Unmeasured": f"{run.unmeasured:,}",
+    }
+    with st.container(horizontal=True, horizontal_alignment="distribute", border=True):
+        for label, value in shown.items():
+            st.metric(label, value, width="content")
+
+
+def manage(run: RunReport) -> None:
+    project = ui.project()
+    st.download_button(
+        "Export",
+        lambda: b"".join(project.run_lines(run.run_id)),
+        file_name="run.jsonl",
+        icon=":material/download:",
+        disabled=not run.trials,
+        on_click="ignore",
+    )
+    if project.read_only:
+        return
+    with st.popover("Make baseline", icon=":material/flag:"), st.form("promote", border=False):
+        st.text_input("Why this run?", key="reason", width=320)
+        st.form_submit_button("Promote", type="primary", on_click=_promote, args=(run.run_id,))
+    with st.popover("Rename or delete", icon=":material/edit:"):
+        key = f"name-{run.run_id}"
+        with st.form("rename", border=False):
+            st.text_input("New name", run.name, key=key, width=320)
+            st.form_submit_button("Rename", on_click=_rename, args=(run.run_id, key))
+        is_sure = st.checkbox(
+            f"Delete its {ui.counted(run.trials, 'trial')} for good", key=f"sure-{run.run_id}"
+        )
+        st.button("Delete run", disabled=not is_sure, on_click=_delete, args=(run,))
+
+
+def _promote(run_id: str) -> None:
+    ui.act(Project.promote_baseline, run_id, st.session_state["reason"])
+
+
+def _rename(run_id: str, key: str) -> None:
+    if name := ui.act(Project.rename_run, run_id, st.session_state[key]):
+        st.session_state["run"] = name
+
+
+def _delete(run: RunReport) -> None:
+    if ui.act(Project.delete_run, run.run_id) is not None:
+        ui.tell(f"Deleted {run.name}")
+
+
+def pick_case(frame: pd.DataFrame, height: int, **config: Any) -> str:
+    """A table of cases, in which a click chooses one. The choice is kept in the URL."""
+    ids = list(frame.iloc[:, 0])
+    # The key follows the rows, so that a selection never outlives them.
+    key = f"cases-{hash(tuple(ids))}"
+
+    def remember() -> None:
+        if cells := st.session_state[key]["selection"]["cells"]:
+            st.query_params["case"] = ids[cells[0][0]]
+
+    st.dataframe(
+        frame,
+        hide_index=True,
+        height=min(height, 35 * len(frame) + 38),
+        column_config=config,
+        key=key,
+        on_select=remember,
+        selection_mode="single-cell",
+    )
+    linked = st.query_params.get("case")
+    return str(linked if linked in ids else ids[0])
+
+
+def trial_transcript(run: str, case_id: str, preferred: str | None, key: str) -> None:
+    """One of a case's trials, with a switch to the others."""
+    trials = ui.query(Project.trials, run, case_id)
+    if trials.empty:
+        st.caption("This run has no trial of the case.")
+        return
+    labels = {
+        row["trace_id"]: f"Trial {row['trial']}: {_STATUS[row['status']]}"
+        for row in trials.to_dict("records")
+    }
+    chosen = st.selectbox(
+        "Trial",
+        list(labels),
+        index=list(labels).index(preferred) if preferred in labels else 0,
+        format_func=labels.__getitem__,
+        label_visibility="collapsed",
+        key=f"{key}-{run}-{case_id}",
+    )
+    with st.container(height=TRANSCRIPT_HEIGHT):
+        ui.transcript(chosen)
+
+
+def cases(run: RunReport) -> None:
+    if not run.results:
+        st.caption("This run has no trials yet.")
+        return
+    frame = run.frame().sort_values(["passed", "errors"], ascending=[True, False], kind="stable")
+    frame = frame.rename(columns=str.capitalize).rename(columns={"Case_id": "Case"})
+    listing, reading = st.columns(2)
+    with listing:
+        case_id = pick_case(frame, TRANSCRIPT_HEIGHT + 54)
+    with reading:
+        trial_transcript(run.run_id, case_id, None, "trial")
+
+
+def report_button(
+    baseline: str | None = None, candidate: str | None = None, **options: Any
+) -> None:
+    """The report is built when the download is asked for, from what the fields hold by then."""
+    draft = st.session_state.setdefault("report_draft", {})
+    with st.popover("Report", icon=":material/description:"):
+        st.caption("One HTML file that opens offline, to send on.", width=360)
+        draft["title"] = st.text_input("Title", key="report_title", width=360)
+        draft["comment"] = st.text_area("Your comment", key="report_comment", width=360)
+        draft["transcripts"] = st.checkbox("Include example transcripts", key="report_transcripts")
+        build = partial(ui.project().report_html, baseline, candidate, **options)
+        st.download_button(
+            "Download report",
+            lambda: build(**draft),
+            file_name="report.html",
+            mime="text/html",
+            type="primary",
+            on_click="ignore",
+        )

@@ -1,0 +1,1 @@
+"""Runs and comparisons for people and for other programs: text, Markdown, JUnit and HTML."""
