@@ -1,0 +1,1 @@
+"""Running tests against targets, and keeping every finished trial."""

@@ -1,0 +1,74 @@
+"""Keeping credentials out of `targets.yaml`, and out of what a run stores."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from workbench.core.llm.env import REFERENCE, conceal_env
+from workbench.core.redaction import holds_secret, is_secret_name
+from workbench.core.targets.target import Target
+from workbench.core.targets.templates import map_texts, texts
+
+_SHORTEST_CONCEALED = 8
+_ASSIGNMENT = re.compile(r"-{0,2}([\w-]+)=(.*)")
+
+
+def variables_of(target: Target) -> dict[str, bool]:
+    """The environment variables that a target needs, and whether each is set."""
+    used = target.settings() | (target.endpoint().model_dump() if target.provider else {})
+    used.pop("description", None)
+    names = sorted({name for _, text in texts(used) for name in REFERENCE.findall(text)})
+    return {name: bool(os.environ.get(name, "").strip()) for name in names}
+
+
+def literal_secrets(target: Target) -> list[str]:
+    """The settings that hold a credential itself, where a `${NAME}` reference belongs."""
+    settings = target.settings()
+    settings.pop("extract", None)
+    found = [path for path, text in texts(settings) if holds_secret(REFERENCE.sub(" ... ", text))]
+    settings.pop("tools", None)
+    for path, name, value in _named_values(target, settings):
+        if is_secret_name(name) and value.strip() and not re.search(r"\$\{|\{\{", value):
+            found.append(path)
+    return list(dict.fromkeys(found))
+
+
+def _named_values(target: Target, settings: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    for path, text in texts(settings):
+        yield path, path.rpartition(".")[2], text
+    address = urlsplit(target.url or "")
+    yield "url", "password", address.password or ""
+    for name, value in parse_qsl(address.query):
+        yield "url", "api_key" if name == "key" else name, value
+    for path, words in (("command", target.command), ("grader", target.grader)):
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            if assigned := _ASSIGNMENT.fullmatch(word):
+                yield path, assigned[1], assigned[2]
+            elif word.startswith("--") and not following.startswith("-"):
+                yield path, word[2:], following
+
+
+def references_to_conceal(target: Target) -> list[str]:
+    """Its references, less short plain values such as a port, which any answer might hold."""
+    in_secret_places = {
+        name
+        for _, place, value in _named_values(target, target.settings())
+        if is_secret_name(place)
+        for name in REFERENCE.findall(value)
+    }
+    return [
+        f"${{{name}}}"
+        for name in variables_of(target)
+        if name in in_secret_places
+        or is_secret_name(name)
+        or len(os.environ.get(name, "")) >= _SHORTEST_CONCEALED
+    ]
+
+
+def concealed(value: dict[str, Any], references: list[str]) -> dict[str, Any]:
+    """A JSON value with any secret that the agent repeated turned back into its reference."""
+    if not references:
+        return value
+    return dict(map_texts(value, lambda text: conceal_env(text, references)))

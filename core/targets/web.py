@@ -1,0 +1,116 @@
+"""Agents behind an HTTP endpoint."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.llm.env import resolve_env
+from workbench.core.llm.retries import send_with_retries
+from workbench.core.suite.replies import Reply, read_reply
+from workbench.core.suite.trial import Request
+from workbench.core.targets.answers import (
+    LARGEST_ANSWER,
+    Ask,
+    Meter,
+    TargetError,
+    excerpt,
+    read_json,
+    too_large,
+    too_slow,
+    variables_for,
+)
+from workbench.core.targets.target import Extraction, Target, check_url
+from workbench.core.targets.templates import fill, follow
+
+_meter: ContextVar[Meter] = ContextVar("meter")
+
+
+class _TimedClient(httpx.AsyncClient):
+    """Times each try and gives it a deadline. httpx's own limit restarts with every byte."""
+
+    deadline: float
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        with _meter.get().timing():
+            async with asyncio.timeout(self.deadline):
+                return await super().send(request, **options)
+
+
+@asynccontextmanager
+async def connect_http(target: Target) -> AsyncIterator[Ask]:
+    url, headers, body = resolve_env([target.url, target.headers, target.request_body])
+    _check(url, headers)
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
+    # Redirects are not followed, so a plain URL has no use for the slow-loading certificates.
+    is_plain = url.startswith("http://")
+    async with _TimedClient(timeout=None, limits=limits, verify=not is_plain) as client:
+        client.deadline = target.timeout
+
+        async def ask(request: Request, meter: Meter) -> Reply:
+            _meter.set(meter)
+            variables = variables_for(request)
+            quoted = {name: quote(variables[name], safe="") for name in ("input", "test_id")}
+            try:
+                # Built apart from the client, whose cookies would tie one trial to the next.
+                prepared = httpx.Request(
+                    target.method,
+                    fill(url, quoted),
+                    headers=fill(headers, quoted),
+                    json=fill(body, variables),
+                )
+                response = await send_with_retries(
+                    client, prepared, retries=target.retries, on_retry=lambda: meter.add(retries=1)
+                )
+            except TimeoutError:
+                raise too_slow(target.timeout) from None
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                cause = f"{type(error).__name__}: {error}".rstrip(": ")
+                raise TargetError(f"No answer from {target.url}: {cause}") from None
+            return _read(response, target.extract, meter)
+
+        yield ask
+
+
+def _check(url: str, headers: dict[str, str]) -> None:
+    try:
+        check_url(url)
+    except ValueError as error:
+        raise WorkbenchError(f"With its variables filled in, {error}.") from None
+    for name, value in headers.items():
+        if not (
+            re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isascii() and value.isprintable()
+        ):
+            raise WorkbenchError(f"The header {name} holds characters that HTTP cannot carry.")
+
+
+def _read(response: httpx.Response, extract: Extraction, meter: Meter) -> Reply:
+    if len(response.content) > LARGEST_ANSWER:
+        raise too_large()
+    if not response.is_success:
+        status = f"HTTP {response.status_code} {response.reason_phrase}"
+        raise TargetError(f"{status}: {excerpt(response.text)}".rstrip(": "))
+    if extract.output == "text":
+        return Reply(response.text)
+    document = read_json(response.content)
+    meter.add(
+        input_tokens=follow(extract.input_tokens or "json.tokenUsage.prompt", document),
+        output_tokens=follow(extract.output_tokens or "json.tokenUsage.completion", document),
+        cost_usd=follow(extract.cost or "json.cost", document),
+    )
+    output, calls = follow(extract.output, document), follow(extract.tool_calls, document)
+    if follow("json.error", document):
+        raise TargetError(f"The agent reported an error: {excerpt(response.text)}")
+    if output is None and not calls:
+        missing = f"nothing at {extract.output} in {excerpt(response.text)}"
+        raise TargetError(f"Unreadable answer: {missing}")
+    if not (isinstance(output, dict) and output.keys() & {"text", "toolCalls", "tool_calls"}):
+        output = {"text": output}
+    beside = {"toolCalls": calls, "done": follow("json.done", document)}
+    return read_reply({"output": beside | output})
