@@ -13,9 +13,11 @@ from workbench.core.readers.records import (
 )
 from workbench.core.readers.registry import FORMATS, format_names
 from workbench.core.readers.spans import assemble, join_spans
+from workbench.core.readers.tables.names import MAPPABLE_FIELDS
 
 __all__ = [
     "FORMATS",
+    "MAPPABLE_FIELDS",
     "BadRecordError",
     "Batch",
     "Context",

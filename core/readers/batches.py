@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.core.models import RunInfo
-from workbench.core.readers.format import WRONG_SHAPE, Context, explain
+from workbench.core.readers.format import WRONG_SHAPE, Context, Format, explain
 from workbench.core.readers.pieces import Piece
 from workbench.core.readers.records import BadRecordError, Json, Problem, Record
 from workbench.core.readers.registry import format_named
@@ -40,6 +40,20 @@ def as_record(value: Any) -> Json | BadRecordError:
     if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
         return {"messages": value}
     return BadRecordError("not a JSON object")
+
+
+def spans_in(
+    pieces: Iterable[Piece], of: Format
+) -> Iterator[tuple[int | None, tuple[str, Json] | BadRecordError]]:
+    """Each span with its line and its trace's id."""
+    assert of.spans is not None
+    for line, record in records_in(pieces):
+        try:
+            if isinstance(record, BadRecordError):
+                raise record
+            yield from ((line, found) for found in of.spans(record))
+        except (BadRecordError, *WRONG_SHAPE) as error:
+            yield line, explain(error)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from workbench.core.readers.records import BadRecordError, Json, ReadOptions
 from workbench.core.readers.sources import Source
 
 Converted = Json | RunInfo | BadRecordError
+Spans = Iterator[tuple[str, Json] | BadRecordError]
 
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 """What code written for one shape of record raises on another."""
@@ -25,6 +26,8 @@ class Context:
     options: ReadOptions
     layout: Any = None
     """For a table, what its columns mean."""
+    sheet: str = ""
+    """Its name, in a workbook with several."""
 
     def run(self, own_name: str | None = None, variant: str | None = None) -> str:
         """A run's name. `variant` tells apart several runs in one file."""
@@ -41,7 +44,7 @@ class Format:
     """Whether a record is of this format. Of a large record it sees only the start."""
     traces: Callable[[Json, Context], Iterable[Converted]] | None = None
     """The native traces in a record, and any runs that it describes."""
-    spans: Callable[[Json], Iterable[tuple[str, Json] | BadRecordError]] | None = None
+    spans: Callable[[Json], Spans] | None = None
     """The spans in a record, each after its trace's id."""
     run: Callable[[Json, Context], RunInfo] | None = None
     """The run that a whole file is, from its first record."""
@@ -75,3 +78,9 @@ def each(items: Any, field: str, convert: Callable[[Any], Any]) -> Iterator[Any]
             yield convert(item)
         except (BadRecordError, *WRONG_SHAPE) as error:
             yield explain(error, f"{field}.{position}")
+
+
+def each_span(items: Any, field: str, read: Callable[[Any, Any], Spans], shared: Any) -> Spans:
+    """As `each`, where one item gives any number of spans."""
+    for found in each(items, field, lambda item: list(read(item, shared))):
+        yield from found if isinstance(found, list) else [found]

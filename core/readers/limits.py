@@ -9,6 +9,7 @@ DOCUMENT_BYTES = 512 * MEGABYTE
 """A report that has to be parsed in one piece, such as promptfoo's."""
 
 NESTING = 128
+TOO_DEEP = f"nested deeper than the limit of {NESTING} levels"
 
 EXPANSION = 500
 FREE_EXPANSION_BYTES = 256 * MEGABYTE

@@ -1,14 +1,16 @@
 """From what the user pointed at to batches of records."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.models import RunInfo
 from workbench.core.readers import limits
-from workbench.core.readers.batches import ReadyBatch, TextBatch
-from workbench.core.readers.format import WRONG_SHAPE, Context
+from workbench.core.readers.batches import ReadyBatch, TextBatch, spans_in
+from workbench.core.readers.format import Context
 from workbench.core.readers.pieces import Piece, piece_of
 from workbench.core.readers.recognition import (
     SAMPLE_RECORDS,
@@ -17,9 +19,21 @@ from workbench.core.readers.recognition import (
     recognise,
     sample_of,
 )
-from workbench.core.readers.records import Batch, FileInfo, Problem, ReadOptions, SavedMapping
+from workbench.core.readers.records import (
+    BadRecordError,
+    Batch,
+    FileInfo,
+    Json,
+    Problem,
+    ReadOptions,
+    SavedMapping,
+)
 from workbench.core.readers.registry import format_named
+from workbench.core.readers.scores import with_threshold
 from workbench.core.readers.sources import Source, find_sources, is_location
+from workbench.core.readers.spans.grouping import SpanGroups
+from workbench.core.readers.tables.layout import columns_of, plan, remembered_for
+from workbench.core.readers.tables.rows import CHAT, TABLE
 
 
 @dataclass
@@ -54,17 +68,54 @@ class Reading:
         if self.problems:
             yield ReadyBatch(list(self.problems))
         for file in self._files:
-            yield from _text_batches(file)
+            if file.recognised.format.traces:
+                yield from _text_batches(file)
+        if of_spans := [file for file in self._files if not file.recognised.format.traces]:
+            yield from _span_batches(of_spans)
 
-    def _add(self, source: Source, found: Recognised, options: ReadOptions, sized: bool) -> None:
+    def _add(
+        self, source: Source, parts: list[Recognised], options: ReadOptions, size: int | None
+    ) -> None:
+        """Sheets that hold no table of traces, such as notes, are left out."""
+        files, failures = [], []
+        for part in parts:
+            try:
+                files.append(self._plan(source, part, options, size))
+            except WorkbenchError as error:
+                failures.append(error)
+        if not files:
+            raise failures[0]
+        for position, file in enumerate(files if len(files) > 1 else []):
+            file.info.name += f" [{file.recognised.sheet}]"
+            file.info.size = 0 if position else size
+            file.context = replace(file.context, sheet=file.recognised.sheet)
+        self._files += files
+
+    def _plan(
+        self, source: Source, found: Recognised, options: ReadOptions, size: int | None
+    ) -> _File:
         if found.format.instead:
             raise WorkbenchError(
                 f"{source.name} holds no traces: {found.format.instead(found.sample[0])}"
             )
-        info = FileInfo(source.name, found.format.name, source.size if sized else None)
-        context = Context(source.stem, options.model_copy(update={"remembered": []}))
-        del found.sample[1:]
-        self._files.append(_File(source, info, found, context))
+        info, layout = FileInfo(source.name, found.format.name, size), None
+        if found.format in (CHAT, TABLE):
+            info.columns = columns_of(found.sample)
+            saved = remembered_for(found.sample, options.remembered) or SavedMapping(columns=[])
+            settled = SavedMapping(
+                columns=info.columns,
+                mapping=options.mapping or saved.mapping,
+                pass_at=saved.pass_at if options.pass_at is None else options.pass_at,
+            )
+            layout = plan(source.name, found.sample, settled.mapping, settled.pass_at)
+            info.mapping, info.pass_at = layout.mapping, layout.pass_at
+            if (options.mapping or options.pass_at is not None) and settled not in self.to_remember:
+                self.to_remember.append(settled)
+        context = Context(source.stem, options.model_copy(update={"remembered": []}), layout)
+        # Only a format's `run` needs a record, and a folder may hold thousands of files.
+        return _File(
+            source, info, replace(found, sample=found.sample[: bool(found.format.run)]), context
+        )
 
 
 def read(source: Any, options: ReadOptions | None = None) -> Reading:
@@ -76,7 +127,7 @@ def read(source: Any, options: ReadOptions | None = None) -> Reading:
     if options.format:
         format_named(options.format)
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
-        return _read_records("dataframe", _frame_rows(source), options)
+        return _read_records("dataframe", _frame_rows(source), options, flat=True)
     if isinstance(source, Mapping) or hasattr(source, "model_dump") or is_location(source):
         source = [source]
     if not isinstance(source, Iterable) or isinstance(source, bytes):
@@ -99,13 +150,17 @@ def _frame_rows(frame: Any) -> Iterator[dict[Any, Any]]:
         yield from frame.iloc[start : start + SAMPLE_RECORDS].to_dict("records")
 
 
-def _read_records(name: str, records: Iterable[Any], options: ReadOptions) -> Reading:
+def _read_records(
+    name: str, records: Iterable[Any], options: ReadOptions, *, flat: bool = False
+) -> Reading:
     pieces = (piece_of(number, record) for number, record in enumerate(records, 1))
     leading = list(islice(pieces, SAMPLE_RECORDS))
     sample = sample_of(f"The {name} source", leading)
-    found = Recognised(choose_format(name, sample, options), sample, lambda: chain(leading, pieces))
+    found = Recognised(
+        choose_format(sample, options, flat=flat), sample, lambda: chain(leading, pieces)
+    )
     reading = Reading()
-    reading._add(Source(name, b""), found, options, sized=False)
+    reading._add(Source(name, b""), [found], options, None)
     return reading
 
 
@@ -115,13 +170,12 @@ def _read_files(locations: list[Any], options: ReadOptions) -> Reading:
     for location in locations:
         try:
             for source in find_sources(location):
-                on_disk = not isinstance(source.content, bytes)
-                sources.setdefault(source.content.resolve() if on_disk else id(source), source)  # type: ignore[union-attr]
+                sources.setdefault(source.identity, source)
         except (WorkbenchError, OSError) as error:
             failures.append((str(location), _unreadable(str(location), error)))
     for source in sources.values():
         try:
-            reading._add(source, recognise(source, options), options, sized=True)
+            reading._add(source, recognise(source, options), options, source.size)
         except (WorkbenchError, OSError) as error:
             if not source.optional:
                 failures.append((source.name, _unreadable(source.name, error)))
@@ -165,12 +219,44 @@ def _groups(file: _File) -> Iterator[tuple[list[Piece], int] | Problem]:
 def _text_batches(file: _File) -> Iterator[Batch]:
     found = file.recognised.format
     if found.run:
-        try:
-            yield ReadyBatch([found.run(file.recognised.sample[0], file.context)])
-        except WRONG_SHAPE:
-            pass  # noqa: SIM105 - the records themselves say what is wrong with them
+        yield ReadyBatch([found.run(file.recognised.sample[0], file.context)])
     for group in _groups(file):
         if isinstance(group, Problem):
             yield ReadyBatch([group])
         else:
             yield TextBatch(file.info.name, found.name, file.context, *group)
+
+
+def _span_batches(files: list[_File]) -> Iterator[Batch]:
+    """Reading the spans counts for half of the progress, and assembling them for the rest."""
+    groups, rest = SpanGroups(files[0].context.options.run), 0
+    for file in files:
+        turns: Counter[str] = Counter()
+        for group in _groups(file):
+            if isinstance(group, Problem):
+                yield ReadyBatch([group])
+                continue
+            pieces, size = group
+            problems: list[Problem | RunInfo] = []
+            for line, found in spans_in(pieces, file.recognised.format):
+                if isinstance(found, BadRecordError):
+                    problems.append(Problem(file.info.name, line, found.field, found.cause))
+                else:
+                    trace_id, span = found
+                    span = _settled(span, trace_id, turns, file.context.options.pass_at)
+                    groups.add(trace_id, span, file.info.name, line)
+            groups.compress()
+            rest += size - size // 2
+            yield ReadyBatch(problems, size // 2)
+    yield from groups.batches(rest)
+
+
+def _settled(span: Json, trace_id: str, turns: Counter[str], pass_at: float | None) -> Json:
+    """Add what one record cannot know: the user's threshold, or its place in a conversation."""
+    if span.get("kind") == "score":
+        return span | {"evaluation": with_threshold(span["evaluation"], pass_at)}
+    if span.get("kind") == "message":
+        turns[trace_id] += 1
+        unnamed = f"{span.get('start', 'turn')}-{turns[trace_id]}"
+        return {"span_id": unnamed, "order": turns[trace_id]} | span
+    return span

@@ -1,9 +1,11 @@
 """Works out how a file is laid out and which format its records have."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,12 +15,16 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.readers import limits
 from workbench.core.readers.batches import as_record, records_in
 from workbench.core.readers.format import WRONG_SHAPE, Format
+from workbench.core.readers.formats.message_log import CONVERSATION_IDS
 from workbench.core.readers.messages import is_message
-from workbench.core.readers.pieces import Piece, cut_lines, cut_values
+from workbench.core.readers.pieces import Piece, cut_lines, cut_values, piece_of
 from workbench.core.readers.records import BadRecordError, Json, ReadOptions
 from workbench.core.readers.registry import all_formats, format_named, format_names
 from workbench.core.readers.sources import Source
-from workbench.core.readers.values import objects, parse
+from workbench.core.readers.tables.cells import column_of
+from workbench.core.readers.tables.files import tables_in
+from workbench.core.readers.tables.layout import remembered_for
+from workbench.core.readers.values import first, objects, parse
 
 SAMPLE_RECORDS = 1000
 _HEAD_BYTES = 2 * limits.MEGABYTE
@@ -31,47 +37,111 @@ class Recognised:
     sample: list[Json]
     """The first records."""
     pieces: Callable[[], Iterator[Piece]]
+    sheet: str = ""
 
 
-def recognise(source: Source, options: ReadOptions) -> Recognised:
+def recognise(source: Source, options: ReadOptions) -> list[Recognised]:
+    """What the file holds: one thing, unless it is a workbook with several sheets."""
     head = source.head(_HEAD_BYTES)
     if not head.strip():
         raise WorkbenchError(f"{source.name} is {'damaged' if source.damaged else 'empty'}.")
-    if _has_json_lines(head):
-        return _json_lines(source, head, options)
-    if head.lstrip()[:1] == b"{":
-        return _json_objects(source, head, options)
-    if re.match(rb"\s*\[\s*([\[\]{]|$)", head):
-        return _json_array(source, head, options)
-    raise unrecognised(source.name, "it is not JSON")
+    named = format_named(options.format) if options.format else None
+    for candidate in [named] if named else all_formats():
+        if candidate.sniff and candidate.pieces and candidate.sniff(source):
+            pieces = partial(candidate.pieces, source)
+            return [Recognised(candidate, sample_of(source.name, islice(pieces(), 1)), pieces)]
+    if named and named.name == "junit":
+        raise WorkbenchError(f"{source.name} is not JUnit XML: it has no testsuite element.")
+    if not head.startswith((b"PK\x03\x04", b"PAR1")):
+        _refuse_other_content(source.name, head)
+        if _has_json_lines(head):
+            return [_json_lines(source, head, options)]
+        if head.lstrip()[:1] == b"{":
+            return [_json_objects(source, head, options)]
+        if re.match(rb"\s*\[\s*([\[\]{]|$)", head):
+            return [_json_array(source, head, options)]
+    return _tables(source, options)
 
 
-def unrecognised(name: str, why: str) -> WorkbenchError:
-    return WorkbenchError(
-        f"{name} is not in a known format: {why}.", f"The formats are {', '.join(format_names())}."
-    )
+def _refuse_other_content(name: str, head: bytes) -> None:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in head[:2]:
+        raise WorkbenchError(f"{name} is UTF-16 or binary, not UTF-8 text.", "Save it as UTF-8.")
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise WorkbenchError(f"{name} is an old or encrypted Office file.", "Save it as .xlsx.")
+    if head.startswith(b"version https://git-lfs"):
+        raise WorkbenchError(f"{name} is only a Git LFS pointer.", "Run `git lfs pull`.")
+    why = None
+    if head.lstrip().startswith(b"<"):
+        why = "it is XML or HTML, but no JUnit report"
+    elif name.lower().endswith((".yaml", ".yml", ".toml")):
+        why = "it holds settings or a test suite; import the results of running it"
+    elif len(re.findall(rb"[\0-\x08]", head[:1000])) > 10:
+        why = "it is a binary file"
+    if why:
+        formats = ", ".join(format_names())
+        raise WorkbenchError(
+            f"{name} is not in a known format: {why}.", f"The formats are {formats}."
+        )
+
+
+def _tables(source: Source, options: ReadOptions) -> list[Recognised]:
+    paths = [path for path in options.mapping.values() if path]
+    numbered = paths and all(path.isdecimal() for path in paths)
+    found, failure = [], WorkbenchError(f"{source.name} is empty: it holds no records.")
+    for sheet, pieces in tables_in(source, headed=not numbered).items():
+        try:
+            sample = sample_of(source.name, pieces())
+        except WorkbenchError as error:
+            failure = error
+        else:
+            found.append(
+                Recognised(choose_format(sample, options, flat=True), sample, pieces, sheet)
+            )
+    if not found:
+        raise failure
+    return found
 
 
 def sample_of(name: str, pieces: Iterable[Piece]) -> list[Json]:
     """The first good records. Without any, the first bad one's cause is the file's."""
-    found = list(islice(records_in(pieces), SAMPLE_RECORDS))
+    found = list(islice(records_in(_within_reach(pieces)), SAMPLE_RECORDS))
     sample = [record for _, record in found if isinstance(record, dict)]
     if sample:
         return sample
     for line, error in found:
         if isinstance(error, BadRecordError):
-            raise WorkbenchError(f"{name} has no readable record. Line {line}: {error.cause}.")
+            where = f"Line {line}" if line else "The first"
+            raise WorkbenchError(f"{name} has no readable record. {where}: {error.cause}.")
     raise WorkbenchError(f"{name} is empty: it holds no records.")
 
 
-def choose_format(name: str, sample: list[Json], options: ReadOptions) -> Format:
-    """The format that the user named, or else the one that most records have."""
+def _within_reach(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The start of a file. Damage further on is reported when it is read."""
+    length = 0
+    try:
+        for piece in pieces:
+            yield piece
+            length += len(piece.raw) if isinstance(piece.raw, bytes) else 0
+            if length > 4 * _HEAD_BYTES:
+                return
+    except WorkbenchError:
+        if not length:
+            raise
+
+
+def choose_format(sample: list[Json], options: ReadOptions, *, flat: bool = False) -> Format:
+    """The format that the user named, or else the one that most records have.
+
+    Records that are `flat`, or that the user maps, are a table even with our own field names.
+    """
     if options.format:
         return format_named(options.format)
-    votes = Counter(found for record in sample[:_VOTERS] if (found := _format_of(record)))
-    if not votes:
-        raise unrecognised(name, "its records have none of the fields")
-    return votes.most_common(1)[0][0]
+    votes = Counter(found.name for record in sample[:_VOTERS] if (found := _format_of(record)))
+    name = max(votes, key=votes.__getitem__, default="table")
+    remembered = options.remembered and remembered_for(sample, options.remembered)
+    if name == "native" and (flat or options.mapping or remembered):
+        name = "table"
+    return format_named(name)
 
 
 def _format_of(record: Json) -> Format | None:
@@ -106,8 +176,21 @@ def _is_record(line: bytes) -> bool:
 
 def _json_lines(source: Source, head: bytes, options: ReadOptions) -> Recognised:
     sample = sample_of(source.name, [Piece(1, head, many=True)])
-    found = choose_format(source.name, sample, options)
+    if all(map(_is_bare_message, sample)):
+        whole = [{"messages": sample}]
+        return Recognised(choose_format(whole, options), whole, partial(_one_conversation, source))
+    found = choose_format(sample, options)
     return Recognised(found, sample, lambda: cut_lines(source.chunks(), found.record_bytes))
+
+
+def _one_conversation(source: Source) -> Iterator[Piece]:
+    messages = []
+    for line, record in records_in(cut_lines(source.chunks(), limits.RECORD_BYTES)):
+        if isinstance(record, BadRecordError):
+            yield Piece(line, record)
+        else:
+            messages.append(record)
+    yield piece_of(1, {"messages": messages})
 
 
 def _json_array(source: Source, head: bytes, options: ReadOptions) -> Recognised:
@@ -117,7 +200,11 @@ def _json_array(source: Source, head: bytes, options: ReadOptions) -> Recognised
 
 
 def _is_bare_message(value: Any) -> bool:
-    return is_message(value) and not any(re.search("session|conversation|thread", k) for k in value)
+    if not is_message(value) or first(value, *CONVERSATION_IDS) is not None:
+        return False
+    return bool(
+        value.keys() & {"content", "parts", "tool_calls", "kwargs", "data", "value", "call_id"}
+    )
 
 
 def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognised:
@@ -128,13 +215,13 @@ def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognis
     found = format_named(options.format) if options.format else own
     if found and found.stream and (stream := found.stream)(source, start) is not None:
         return Recognised(found, [start], lambda: stream(source, start) or iter(()))
-    if found and found is own and found.record_bytes > limits.RECORD_BYTES:
-        return Recognised(found, [start], lambda: cut_values(source.chunks(), 1, own.record_bytes))
+    if own and found is own and (limit := own.record_bytes) > limits.RECORD_BYTES:
+        return Recognised(own, [start], lambda: cut_values(source.chunks(), 1, limit))
+    mapped = {column_of(path, start) for path in options.mapping.values()}
     lists = [key for key, value in start.items() if objects(value)]
-    if own is None and lists and not options.mapping.keys() & lists:
+    if own is None and lists and not mapped & start.keys():
         key = max(lists, key=lambda key: len(start[key]))
-        if not any(path.startswith(key) for path in options.mapping.values()):
-            return _values(source, head, options, depth=3, key=re.escape(key))
+        return _values(source, head, options, depth=3, key=re.escape(key))
     return _values(source, head, options, depth=1)
 
 
@@ -146,7 +233,7 @@ def _values(
 
     early = [piece for piece in islice(cut([head]), SAMPLE_RECORDS) if isinstance(piece.raw, bytes)]
     sample = sample_of(source.name, early or islice(cut(source.chunks()), 3))
-    found = choose_format(source.name, sample, options)
+    found = choose_format(sample, options)
     return Recognised(found, sample, lambda: cut(source.chunks(), found.record_bytes))
 
 

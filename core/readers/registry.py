@@ -5,17 +5,54 @@ from importlib.metadata import entry_points
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.readers.format import Format
-from workbench.core.readers.formats import native, tau_bench
+from workbench.core.readers.formats import (
+    clio,
+    inspect_ai,
+    junit,
+    langfuse,
+    langsmith,
+    lm_eval,
+    message_log,
+    native,
+    otel,
+    promptfoo,
+    swebench,
+    tau_bench,
+)
+from workbench.core.readers.tables.rows import CHAT, TABLE
 
 ENTRY_POINT_GROUP = "eval_workbench.readers"
 
 FORMATS: tuple[Format, ...] = (
     tau_bench.FORMAT,
+    inspect_ai.FORMAT,
+    clio.FORMAT,
+    clio.BASELINE,
+    promptfoo.FORMAT,
+    lm_eval.FORMAT,
+    lm_eval.SUMMARY,
+    swebench.FORMAT,
+    swebench.PREDICTIONS,
+    junit.FORMAT,
+    langsmith.FORMAT,
     native.FORMAT,
+    otel.FORMAT,
+    langfuse.FORMAT,
+    message_log.FORMAT,
+    CHAT,
+    TABLE,
 )
 """In the order in which they are tried: the most particular first."""
 
-_OTHER_NAMES = {"jsonl": "native"}
+_OTHER_NAMES = {
+    "jsonl": "native",
+    "clio": "clio-coder",
+    "swebench": "swe-bench",
+    "claude-code": "message-log",
+    **dict.fromkeys(("otel", "jaeger", "tempo", "phoenix", "openinference"), "otlp"),
+    **dict.fromkeys(("openai", "anthropic"), "chat"),
+    **dict.fromkeys(("csv", "tsv", "parquet", "xlsx", "json"), "table"),
+}
 
 
 @cache

@@ -18,6 +18,7 @@ import zstandard
 from workbench.core.errors import WorkbenchError
 from workbench.core.readers import limits
 
+_GZIP = b"\x1f\x8b"
 _COMPRESSED = (".gz", ".zst")
 _DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xlsx", ".xml", ".eval")
 
@@ -42,14 +43,20 @@ class Source:
         return _uncompressed(Path(self.name)).stem
 
     @property
-    def suffix(self) -> str:
-        return _uncompressed(Path(self.name)).suffix.lower()
+    def identity(self) -> object:
+        """The same for a file that is named twice."""
+        return id(self) if isinstance(self.content, bytes) else self.content.resolve()
 
     def stored(self) -> IO[bytes]:
-        """The bytes as they are stored, for formats that seek."""
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
         return self.content.open("rb")
+
+    def seekable(self) -> IO[bytes]:
+        """The decompressed bytes, for formats that are not read from start to end."""
+        with self.stored() as stored:
+            compressed = stored.read(4).startswith((_GZIP, zstandard.FRAME_HEADER))
+        return io.BytesIO(b"".join(self.chunks())) if compressed else self.stored()
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -77,7 +84,7 @@ class _Expanded(io.RawIOBase):
         magic = stored.read(4)
         stored.seek(0)
         self._stream: Any = stored
-        if magic.startswith(b"\x1f\x8b"):
+        if magic.startswith(_GZIP):
             self._stream = gzip.GzipFile(fileobj=stored)
         elif magic == zstandard.FRAME_HEADER:
             self._stream = zstandard.ZstdDecompressor().stream_reader(

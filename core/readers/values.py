@@ -14,7 +14,6 @@ from workbench.core.readers import limits
 from workbench.core.readers.records import BadRecordError, Json
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 _ORJSON_NESTING = 254
 _DIGITS_AND_LEADS = bytes.maketrans(b"123456789 ,[-", b"000000000::::")
 _LONG_INTEGER = b":" + b"0" * 20
@@ -56,7 +55,7 @@ def _parse_leniently(raw: bytes) -> Any:
         cause = error.msg.removesuffix(" at")
         raise BadRecordError(f"not valid JSON: {cause} at {where}column {error.colno}") from None
     except RecursionError:
-        raise BadRecordError(_TOO_DEEP) from None
+        raise BadRecordError(limits.TOO_DEEP) from None
 
 
 def _integer(digits: str) -> int | str:
@@ -71,7 +70,7 @@ def _check_nesting(value: Any) -> None:
         try:
             orjson.dumps(value)
         except orjson.JSONEncodeError:
-            raise BadRecordError(_TOO_DEEP) from None
+            raise BadRecordError(limits.TOO_DEEP) from None
 
 
 def encode(value: Any) -> bytes:
@@ -86,7 +85,7 @@ def _encode_leniently(value: Any) -> bytes:
     try:
         return orjson.dumps(_mend(value))
     except (RecursionError, orjson.JSONEncodeError):
-        raise BadRecordError(_TOO_DEEP) from None
+        raise BadRecordError(limits.TOO_DEEP) from None
 
 
 def _mend(value: Any) -> Any:

@@ -1,0 +1,107 @@
+"""Requests and responses of any shape: the messages in them, and the gist as text."""
+
+import ast
+import warnings
+from typing import Any
+
+from workbench.core.models.fields import as_text
+from workbench.core.readers.messages import conversation, is_conversation, is_message, say
+from workbench.core.readers.records import BadRecordError, Json
+from workbench.core.readers.values import dig, encode, first, mapping, parse, unpack
+
+_ASKED = ("input", "question", "query", "prompt", "user_input", "message", "text", "task")
+_ANSWERED = ("output", "answer", "response", "result", "final_output", "completion", "text")
+_LONGEST_REPR = 1_000_000
+
+
+def structure(value: Any) -> Any:
+    """The object or list that a cell holds as JSON or as a Python repr; else the value."""
+    value = unpack(value)
+    if not isinstance(value, str) or value[:1] + value[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse(encode(ast.literal_eval(value))) if len(value) < _LONGEST_REPR else value
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, BadRecordError):
+        return value
+
+
+def _messages_in(value: Any, *keys: str) -> list[Any] | None:
+    for candidate in (value, *(unpack(mapping(value).get(key)) for key in keys)):
+        # LangChain sends a batch of conversations, nearly always of one.
+        for messages in (candidate, dig(candidate, 0)):
+            if is_conversation(messages):
+                return list(messages)
+        if is_message(candidate):
+            return [candidate]
+    return None
+
+
+def prompt_events(request: Any) -> list[Json]:
+    """The messages in a request to a model or an agent, if it holds any."""
+    messages = _messages_in(request, "messages", "contents", "input", "prompt", "inputs")
+    if messages is None:
+        return []
+    events = conversation(messages)
+    system = first(request, "system", "instructions") or dig(
+        request, "config", "system_instruction"
+    )
+    if system and not any(event.get("role") == "system" for event in events):
+        return conversation([{"role": "system", "content": system}]) + events
+    return events
+
+
+def reply_events(response: Any) -> list[Json]:
+    """The messages in a model's or an agent's response, if it holds any."""
+    generation = dig(response, "generations", 0, 0) or dig(response, "generations", 0)
+    choice = generation or dig(response, "choices", 0) or dig(response, "candidates", 0)
+    if isinstance(choice, dict):
+        return conversation([first(choice, "message", "content", "text")], "assistant")
+    if first(response, "tool_calls", "toolCalls"):
+        return conversation([response], "assistant")
+    messages = _messages_in(response, "messages", "output", "message", "content", "outputs")
+    return conversation(messages, "assistant") if messages else []
+
+
+def model_prompt(request: Any) -> list[Json]:
+    """As `prompt_events`, where whatever was sent is known to be a prompt."""
+    text = "" if (events := prompt_events(request)) else request_text(request)
+    return [say("user", text)] if text else events
+
+
+def model_reply(response: Any) -> list[Json]:
+    text = "" if (events := reply_events(response)) else answer_text(response)
+    return [say("assistant", text)] if text else events
+
+
+def last_said(events: list[Json], role: str) -> str:
+    return next((e["content"] for e in reversed(events) if e.get("role") == role), "")
+
+
+def request_text(request: Any) -> str:
+    """What was asked: the last user message, the usual field, or failing those all of it."""
+    if events := prompt_events(request):
+        return last_said(events, "user")
+    if isinstance(request, dict) and request.keys() == {"args", "kwargs"}:
+        request = request["kwargs"] or request["args"]
+    inner = _gist(request, (*_ASKED, "prompts", "inputs"))
+    return request_text(inner) if inner is not request else as_text(request or None)
+
+
+def answer_text(response: Any) -> str:
+    if events := reply_events(response):
+        return last_said(events, "assistant")
+    inner = _gist(response, (*_ANSWERED, "content", "outputs"))
+    if inner is not response:
+        return answer_text(inner)
+    return "" if response in ({}, []) or dig(response, "choices") is not None else as_text(response)
+
+
+def _gist(value: Any, keys: tuple[str, ...]) -> Any:
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+        return value[0]
+    if not isinstance(value, dict):
+        return value
+    only = next(iter(value.values()), None) if len(value) == 1 else None
+    usual = (value[key] for key in keys if key in value)
+    return next(usual, only if isinstance(only, str) else value)

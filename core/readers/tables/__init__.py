@@ -1,0 +1,1 @@
+"""Tables and any other flat records: their files, their columns and their rows."""

@@ -1,0 +1,237 @@
+"""A table's row as a trace, or as one trace for each run of a wide table."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.core.models.fields import as_text
+from workbench.core.readers.format import Context, Converted, Format
+from workbench.core.readers.messages import (
+    conversation,
+    is_conversation,
+    say,
+    token_metrics,
+    transcript,
+)
+from workbench.core.readers.payloads import (
+    answer_text,
+    prompt_events,
+    reply_events,
+    request_text,
+    structure,
+)
+from workbench.core.readers.records import BadRecordError, Json
+from workbench.core.readers.scores import status_from
+from workbench.core.readers.tables import cells
+from workbench.core.readers.tables.layout import Layout
+from workbench.core.readers.tables.names import field_of
+from workbench.core.readers.values import dig, first, mapping, objects, present, unpack
+
+_METRICS = ("input_tokens", "output_tokens", "total_tokens", "latency_ms", "cost_usd")
+_NATIVE_SECTIONS = ("outcome", "metadata", "metrics", "expected")
+_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
+_PASSED = {"success": True, "failure": False}
+
+
+def traces(row: Json, context: Context) -> Iterator[Converted]:
+    layout: Layout = context.layout
+    if all(value is None for value in row.values()):
+        return
+    if not layout.runs:
+        yield _trace(row, layout.fields, None, context)
+    for run, own in layout.runs.items():
+        if all(cells.is_missing(row.get(column)) for column in own.values()):
+            continue
+        try:
+            yield _trace(row, layout.fields | own, run, context)
+        except BadRecordError as error:
+            yield error
+
+
+def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context) -> Json:
+    layout: Layout = context.layout
+    values = {
+        key: value for key, path in fields.items() if (value := cells.cell(row, path)) is not None
+    }
+    values |= _unmarked(values.pop("marked")) if "marked" in values else {}
+    used = {*fields.values(), *(column for own in layout.runs.values() for column in own.values())}
+    extra = {
+        k: v
+        for k, v in row.items()
+        if k not in used and v is not None and not _UNNAMED.fullmatch(k)
+    }
+    native = {key: extra.pop(key) for key in _NATIVE_SECTIONS if mapping(structure(extra.get(key)))}
+    if mapping(structure(values.get("expected"))).keys() & {"output", "tool_calls"}:
+        native["expected"] = values.pop("expected")
+    trace = _content(values)
+    if objects(events := structure(extra.get("events"))) and "type" in events[0]:
+        trace["events"] = structure(extra.pop("events"))
+    trace |= present(
+        outcome=_outcome(values, fields, layout),
+        expected=_expected(values),
+        metrics=_metrics(values, fields),
+        metadata=_metadata(values, fields, layout) | present(extra=extra),
+    )
+    for key, section in native.items():
+        own = structure(section)
+        merged = present(extra=mapping(own.get("extra")) | extra) if key == "metadata" else {}
+        trace[key] = own | trace.get(key, {}) | merged
+    return _place(values, fields, run, trace, context) | trace
+
+
+def _unmarked(text: Any) -> Json:
+    """promptfoo's `[FAIL] (0.00) reason --- output Fail Reason: reason`."""
+    mark = cells.MARKED.match(as_text(text))
+    if not mark:
+        return {"output": text}
+    output, *reason = re.split(r"\s*\n\s*(?:Pass|Fail) Reason: ", text[mark.end() :], maxsplit=1)
+    if mark[1] != "PASS" and "\n---\n" in output:
+        stated, _, output = output.partition("\n---\n")
+        reason = reason or [stated]
+    if mark[1] == "ERROR":
+        return {"status": "error", "error": next(iter(reason), output)}
+    return present(status=mark[1], score=mark[2], output=output, reason=next(iter(reason), None))
+
+
+def _name(value: Any) -> str:
+    """Spreadsheets and pandas turn the id 7 into 7.0."""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return as_text(int(value) if whole else value).strip()
+
+
+def _place(
+    values: Json, fields: dict[str, str], run: str | None, trace: Json, context: Context
+) -> Json:
+    own_id, case = _name(values.get("trace_id")), _name(values.get("case_id"))
+    own_run = re.sub(r"[\[\]]", "", run).replace("/", "-") if run else _name(values.get("run"))
+    own_run = "-".join(filter(None, (context.sheet, own_run)))
+    judged = fields.keys() & {"status", "score"} and "case_id" in fields
+    if context.options.run:
+        name = context.run(variant=own_run)
+    else:
+        name = own_run or (context.run() if judged else "")
+    trial = cells.amount(values.get("trial"), fields.get("trial", "trial"))
+    if name and not case:
+        asked = as_text(dig(trace, "input", "text")).encode()
+        case = (
+            own_id or (asked and f"case-{hashlib.blake2b(asked, digest_size=5).hexdigest()}") or ""
+        )
+    if case and trial is not None and own_id in ("", case):
+        own_id = f"{case}-trial-{trial}"
+    return present(trace_id=own_id, run=name, case_id=case, trial=trial)
+
+
+def _content(values: Json) -> Json:
+    request, response = values.get("input"), values.get("output")
+    request = unpacked if prompt_events(unpacked := unpack(request)) else request
+    response = unpacked if reply_events(unpacked := unpack(response)) else response
+    listed = structure(values.get("messages"))
+    if listed and not isinstance(listed, list):
+        raise BadRecordError("not a list of messages", "messages")
+    events = conversation(listed) if listed else prompt_events(request)
+    asked, answer = request_text(request), answer_text(response)
+    asked = asked or as_text(request if isinstance(request, int | float) else None)
+    if not listed:
+        calls = _calls(values.get("tool_calls"))
+        reply = reply_events(response) or ([say("assistant", answer)] if answer else [])
+        if events or calls or "system" in values or any(e["type"] != "message" for e in reply):
+            events = (events or ([say("user", asked)] if asked else [])) + calls + reply
+    if "system" in values and not any(event.get("role") == "system" for event in events):
+        events = conversation([{"role": "system", "content": values["system"]}]) + events
+    return transcript(events) | present(input=present(text=asked), output=present(text=answer))
+
+
+def _calls(listed: Any) -> list[Json]:
+    events = []
+    for call in listed if isinstance(listed := structure(listed), list) else []:
+        call = call if isinstance(call, dict) else {"name": call}
+        events += conversation([{"role": "assistant", "tool_calls": [call]}])
+        if first(call, "result", "output", "error") is not None:
+            events += conversation(
+                [call | {"role": "tool", "content": first(call, "result", "output")}]
+            )
+    return events
+
+
+def _expected(values: Json) -> Json:
+    expected = present(output=as_text(values.get("expected")))
+    if isinstance(listed := structure(values.get("expected_tool_calls")), list):
+        calls = (event for event in _calls(listed) if event["type"] == "tool_call")
+        expected["tool_calls"] = [{"tool": c["tool"], "arguments": c["arguments"]} for c in calls]
+    return expected
+
+
+def _status(value: Any, column: str, pass_at: float | None) -> str:
+    if pass_at is not None and cells.is_amount(value):
+        return "success" if (cells.amount(value, column) or 0) >= pass_at else "failure"
+    status = cells.verdict(value)
+    if status is None:
+        fix = "give --pass-at SCORE" if cells.is_amount(value) else "use pass, fail or error"
+        raise BadRecordError(f"{cells.shown(value)} is not a verdict; {fix}", column)
+    return status
+
+
+def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
+    column = fields.get("status") or fields.get("score") or "assertion"
+    score = cells.amount(values.get("score"), fields.get("score", "score"))
+    threshold = None if "score" in fields else layout.pass_at
+    status = _status(values.get("status"), column, threshold)
+    if score is not None and status != "error" and layout.pass_at is not None:
+        status = _status(score, column, layout.pass_at)
+    elif score is not None and "status" not in fields and "marked" not in fields:
+        status = (layout.binary_score and cells.verdict(score)) or "unknown"
+    error = values.get("error")
+    error = "" if cells.verdict(error) in ("unknown", "failure") else as_text(error or None)
+    reason = as_text(values.get("reason")) or (error if status == "failure" else "")
+    evaluations = []
+    if status in _PASSED or score is not None:
+        name = "verdict" if layout.runs else column
+        evaluations = [present(name=name, passed=_PASSED.get(status), score=score, reason=reason)]
+    for key in (key for key in values if key.startswith("evaluations.")):
+        passed = _PASSED.get(_status(values[key], fields[key], threshold))
+        evaluations.append(present(name=key.partition(".")[2], passed=passed))
+    feedback = _feedback(values, fields, threshold)
+    if status == "error" or (error and status == "unknown"):
+        return present(status="error", error=error or reason, feedback=feedback)
+    judged = evaluations or fields.keys() & {"status", "score"}
+    status = status_from(evaluations) if judged else ""
+    return present(status=status, evaluations=evaluations, feedback=feedback)
+
+
+def _feedback(values: Json, fields: dict[str, str], pass_at: float | None) -> Json:
+    given = values.get("feedback")
+    status = _status(given, fields.get("feedback", ""), pass_at)
+    rating = {"success": "positive", "failure": "negative"}.get(status)
+    return present(rating=rating, comment=as_text(values.get("comment")))
+
+
+def _metrics(values: Json, fields: dict[str, str]) -> Json:
+    metrics = token_metrics(dig(values.get("output"), "usage"))
+    for key in values:
+        if key in (*_METRICS, "latency_s") or key.startswith("metrics."):
+            value = cells.amount(values[key], fields[key], whole=key.endswith("tokens"))
+            if value is not None and key == "latency_s":
+                metrics["latency_ms"] = value * 1000
+            elif value is not None:
+                metrics[key.removeprefix("metrics.")] = value
+    return metrics | token_metrics({key: metrics.get(key) for key in _METRICS})
+
+
+def _metadata(values: Json, fields: dict[str, str], layout: Layout) -> Json:
+    tags = structure(values.get("tags"))
+    tags = tags if isinstance(tags, list) else re.split("[,;|]", as_text(tags))
+    column = fields.get("recorded_at", "")
+    return present(
+        recorded_at=cells.moment(values.get("recorded_at"), column, layout.day_first),
+        tags=[name for tag in tags if (name := _name(tag))],
+        **{key: _name(values.get(key)) for key in ("model", "agent", "version")},
+    )
+
+
+def _holds_messages(record: Json) -> bool:
+    return any(field_of(k) == "messages" and is_conversation(v) for k, v in record.items())
+
+
+CHAT = Format("chat", _holds_messages, traces)
+TABLE = Format("table", lambda row: any(field_of(k) in ("input", "output") for k in row), traces)
