@@ -45,7 +45,7 @@ PROHIBITIONS = frozenset(
 )
 
 # For each kind: the fields that it needs, and those that it may have.
-_FIELDS: dict[str, tuple[str, str]] = {
+FIELDS: dict[str, tuple[str, str]] = {
     "tool_called": ("tool", "arguments accepted"),
     "tool_not_called": ("tool", "arguments"),
     "tool_argument_equals": ("tool path", "value"),
@@ -91,7 +91,7 @@ class Expectation(Strict):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        needed, optional = (names.split() for names in _FIELDS[self.type])
+        needed, optional = (names.split() for names in FIELDS[self.type])
         given = self.model_dump(exclude_defaults=True, exclude={"type", "category"})
         if missing := [name for name in needed if given.get(name, "") == ""]:
             raise ValueError(f"{self.type} needs `{missing[0]}`")

@@ -1,10 +1,8 @@
 """The approved tests as files for git, promptfoo, pytest or any other runner."""
 
-import io
 import json
 import os
 import sys
-import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -45,17 +43,6 @@ class Export:
     suites: list[str] = field(default_factory=list)
     """Those of the files that hold tests which a person may have edited."""
     notices: list[str] = field(default_factory=list)
-
-    def download(self) -> tuple[str, bytes]:
-        """One file's name and content: the file itself, or a zip of several."""
-        name, content = next(iter(self.files.items()))
-        if len(self.files) == 1:
-            return name, content.encode()
-        archive = io.BytesIO()
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
-            for entry in self.files.items():
-                packed.writestr(*entry)
-        return f"{Path(name).stem}.zip", archive.getvalue()
 
 
 @dataclass

@@ -80,10 +80,12 @@ def suite_text(suite: Suite) -> str:
     return to_yaml(settings | {"tests": [as_record(test) for test in suite.tests]})
 
 
-def read_suite(path: Path | str, unstated: ReviewStatus = "approved") -> Suite:
+def read_suite(
+    path: Path | str, unstated: ReviewStatus = "approved", raw: bytes | None = None
+) -> Suite:
     """The suite in a YAML, JSON or JSON Lines file. `unstated` is for tests with no status."""
     path = Path(path)
-    content = _content(path)
+    content = _content(path, raw)
     if isinstance(content, list):
         content = {"tests": content}
     if not isinstance(content, dict) or not isinstance(content.get("tests"), list):
@@ -122,9 +124,9 @@ def explain(error: ValidationError) -> str:
     return f"{' '.join(steps)}: {cause}." if field else f"{cause}."
 
 
-def _content(path: Path) -> Any:
+def _content(path: Path, raw: bytes | None = None) -> Any:
     try:
-        raw = path.read_bytes()
+        raw = path.read_bytes() if raw is None else raw
         if path.suffix.lower() != ".jsonl":
             return from_yaml(raw, str(path))
         lines = raw.decode("utf-8-sig").split("\n")

@@ -26,13 +26,18 @@ class ExportingMethods(ProjectBase):
         settings = self.store.config.read("suite", SuiteSettings)
         return Suite(deterministic=settings.deterministic, tests=[s.test for s in tests])
 
-    def import_tests(self, path: str | os.PathLike[str]) -> "Imported":
-        """Add or replace the tests in a suite file. One edited since its approval is a draft."""
+    def import_tests(
+        self, path: str | os.PathLike[str], *, content: bytes | None = None
+    ) -> "Imported":
+        """Add or replace the tests in a suite file. One edited since its approval is a draft.
+
+        With `content`, such as an upload's, the path only names the file.
+        """
         from workbench.core.suite import editing
         from workbench.core.suite.files import read_suite
         from workbench.core.suite.model import SuiteSettings
 
-        suite = read_suite(Path(path), unstated="draft")
+        suite = read_suite(Path(path), "draft", content)
         result = editing.take_in(
             self.store, self.author, "import_tests", suite.tests, self.redactor()
         )

@@ -13,6 +13,7 @@ from workbench.core.store import scalar
 
 if TYPE_CHECKING:
     import pandas as pd
+    import plotly.graph_objects as go
 
     from workbench.core.suite.building import Drafted
     from workbench.core.suite.choosing import Slot
@@ -64,6 +65,12 @@ class SuiteMethods(ExportingMethods):
     def coverage(self) -> "pd.DataFrame":
         """Each family's tests. Families with no approved test come first, by size."""
         return self._frame(_COVERAGE)
+
+    def coverage_chart(self) -> "go.Figure":
+        """The families as bars by size, each marked with its tests."""
+        from workbench.figures.coverage import coverage_chart
+
+        return coverage_chart(self.coverage())
 
     def test(self, test_id: str, /, **changes: Any) -> "CheckedTest":
         """A test and its check against the record, as they would be after any `changes`."""
