@@ -44,7 +44,7 @@ with reading_side:
 with facts_side:
     with st.container(border=True, gap="xsmall"):
         st.subheader("What sets it apart", anchor=False)
-        st.html(family.apart_html(most=3))
+        st.html(family.apart_html(most=4))
     with st.container(border=True, gap="xsmall"):
         if family.trend:
             st.subheader(

@@ -78,7 +78,7 @@ class Finding:
 @dataclass
 class Apart:
     findings: list[Finding]
-    """Largest sure difference first."""
+    """The strongest of each kind first, then the rest by their sure difference."""
     tried: int
     passing: int
     without_verdict: int
@@ -120,9 +120,15 @@ def what_sets_apart(table: pa.Table) -> Apart:
     ]
     # Less of one model or tag only mirrors more of another, but a tool left out is news.
     findings = [f for f in findings if f.ci_low > 0 or (f.ci_high < 0 and f.kind == "tool")]
-    findings.sort(key=lambda found: (-max(found.ci_low, -found.ci_high), found.kind, found.value))
     passed = table["passed"].to_numpy()[~table["inside"].to_numpy()]
-    return Apart(findings, len(tried), int(passed.sum()), int((~passed).sum()))
+    return Apart(_ranked(findings), len(tried), int(passed.sum()), int((~passed).sum()))
+
+
+def _ranked(findings: list[Finding]) -> list[Finding]:
+    """A topic's tags and tools all tell one story, and must not crowd out a model or a version."""
+    strongest = sorted(findings, key=lambda f: (-max(f.ci_low, -f.ci_high), f.kind, f.value))
+    leaders = {found.kind: found for found in reversed(strongest)}
+    return sorted(strongest, key=lambda found: found is not leaders[found.kind])
 
 
 def _tested(table: pa.Table, kind: Kind) -> Iterator[tuple[str, Trait]]:

@@ -137,6 +137,8 @@ def _unit(db: Database) -> Unit:
     query = f"SELECT count(recorded_at), {counts} FROM traces WHERE run_id IS NULL"
     [(traffic, *periods)] = db.execute(query).fetchall()
     for unit, count, coarser in zip(_UNITS, periods, periods[1:], strict=False):
+        if count == coarser and (count > 1 or unit == "hour"):
+            continue  # Such as dates with no time of day.
         full = traffic >= _USUAL_TRAFFIC * count
         if count <= _MOST_PERIODS and (full or (coarser < _FEWEST_PERIODS and unit != "hour")):
             return unit

@@ -21,7 +21,7 @@ def trend_figure(
     alone = len(trends) == 1
     figure = styled(
         go.Figure(),
-        height=230 if alone else 320,
+        height=200 if alone else 320,
         showlegend=not alone,
         legend={"orientation": "h", "y": -0.15, "yanchor": "top"},
         yaxis=_SHARE_AXIS,
