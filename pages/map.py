@@ -31,13 +31,14 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         bind="query-params",
     )
     highlight = canvas.filtered(points, names, search)
+    st.space("xsmall")
+    st.caption("Colour by", width="content")
     colour = st.selectbox(
-        "Colour",
+        "Colour by",
         COLOURINGS,
         key="colour",
-        format_func=lambda choice: f"Colour by {choice}",
         label_visibility="collapsed",
-        width=185,
+        width=130,
         bind="query-params",
     )
     if highlight is not None:

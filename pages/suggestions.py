@@ -54,17 +54,20 @@ with suggestion_side:
     for offer in suggestions[:8]:
         ids, name = offer["families"], offer["suggestion_id"]
         with st.container(border=True, gap="xsmall"):
-            if offer["kind"] == "merge":
-                size, accept = families["size"][ids].sum(), (Project.merge, ids)
-                st.markdown(" and ".join(map(titled, ids)))
-            else:
-                size, accept = len(offer["trace_ids"]), (Project.split, offer["trace_ids"])
-                st.markdown(titled(ids[0]))
+            st.markdown(" and ".join(map(titled, ids)))
             st.caption(ui.md(offer["reason"]))
-            verb = "Merge" if offer["kind"] == "merge" else "Split off"
+            size = len(offer["trace_ids"]) or families["size"][ids].sum()
+            accept = (
+                f"{'Split off' if offer['trace_ids'] else 'Merge'} {ui.counted(size, 'failure')}"
+            )
             with st.container(horizontal=True, vertical_alignment="center"):
                 for label, action in (
-                    (f"{verb} {ui.counted(size, 'failure')}", accept),
+                    (
+                        accept,
+                        (Project.split, offer["trace_ids"])
+                        if offer["trace_ids"]
+                        else (Project.merge, ids),
+                    ),
                     ("Decline", (Project.decline_suggestion, name)),
                 ):
                     key = f"{name}-{label}"

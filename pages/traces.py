@@ -1,5 +1,8 @@
 """Search every trace, and read one."""
 
+from collections.abc import Callable
+
+import pandas as pd
 import streamlit as st
 
 from workbench import Project
@@ -7,7 +10,7 @@ from workbench.app import prompts, reading, ui
 
 ROWS = 200
 HEIGHT = 650
-VIEWS = {
+VIEWS: dict[str, tuple[Callable[..., pd.DataFrame], dict[str, str]]] = {
     "All": (Project.traces, {}),
     "Failures": (Project.failures, {}),
     "Candidates": (Project.candidates, {}),

@@ -34,7 +34,8 @@ def settled(db: Database) -> set[str]:
         SELECT unnest(subjects) FROM standing WHERE kind = 'decline_suggestion'
         UNION SELECT 'split-' || families[1] FROM standing WHERE kind = 'merge'
         UNION SELECT concat_ws('-', 'merge', least(new, old), greatest(new, old)) FROM (
-            SELECT families[1] AS new, unnest(families[2:]) AS old FROM standing WHERE kind = 'split'
+            SELECT families[1] AS new, unnest(families[2:]) AS old
+            FROM standing WHERE kind = 'split'
         )
     """
     return set(column(db, declined_or_reversing))

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 import workbench
 from support.app import choose, settle
-from support.maps import dots, lasso, press
+from support.maps import dots, hover, lasso, press
 from support.traces import failures, placements
 
 
@@ -29,7 +29,7 @@ def test_lasso_read_split_merge_rename_undo_and_restart(tau, serve, page):
         expect(page.locator(".wb-evidence")).to_contain_text("Failed evaluation")
         expect(page.locator(".wb-user").first).to_be_visible()
         read.add(page.locator(".wb-facts strong").inner_text())
-        press(page, "chevron_right")
+        press(page, "Next")
     assert len(read) == 2
     assert read <= held
 
@@ -39,8 +39,7 @@ def test_lasso_read_split_merge_rename_undo_and_restart(tau, serve, page):
     [new] = names(tau).keys() - first_names.keys()
     assert {name for name, family in placements(tau).items() if family == new} == held
 
-    on_screen = dots(page)
-    page.mouse.click(*on_screen[next(n for n, f in placements(tau).items() if f == "F2")])
+    page.mouse.click(*hover(page, tau.failures(family="F2")["trace_id"][0]))
     expect(page.get_by_role("heading", name="1 failure selected")).to_be_visible()
     press(page, "Merge")
     choose(page, "Families to merge", first_names["F3"], close=False)

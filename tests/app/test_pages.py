@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.app import choose, settle
-from support.maps import dots, press
+from support.maps import hover, press
 from support.traces import failure, results, trace
 from workbench.app.navigation import PAGES
 
@@ -57,8 +57,7 @@ def test_trace_text_stays_text(project, serve, page):
         )
         assert "😄" not in page.inner_text("body")
     expect(page.locator(".wb-user")).to_contain_text(MARKUP)
-    page.mouse.move(*dots(page)[f"{MARKUP}0"])
-    expect(page.locator(".hovertext")).to_contain_text("**b** $x$ [/INST] <img")
+    hover(page, f"{MARKUP}0")
     app.visit(page, "history")
     assert MARKUP in page.inner_text("body").replace("\u2060", "")
     assert elsewhere == []

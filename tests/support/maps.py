@@ -34,6 +34,14 @@ def lasso(page, trace_ids):
     return {name for name, (x, y) in drawn.items() if left < x < right and top < y < bottom}
 
 
+def hover(page, trace_id):
+    x, y = dots(page)[trace_id]
+    page.mouse.move(x - 1, y)
+    page.mouse.move(x, y)
+    expect(page.locator(".hovertext")).to_contain_text(trace_id[:40])
+    return x, y
+
+
 def press(page, *labels):
     for label in labels:
         page.get_by_role("button", name=label).first.click()

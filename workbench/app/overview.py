@@ -1,6 +1,7 @@
 """The parts of the Overview."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
@@ -55,11 +56,16 @@ def headline(totals: Totals, runs: pd.DataFrame) -> None:
 
 
 def ranking(families: pd.DataFrame) -> None:
-    with st.container(gap="xxsmall"):
+    with st.container(gap="small"):
         for family in families.head(_MOST_FAMILIES).to_dict("records"):
-            name, bar, state = st.columns([48, 37, 15], vertical_alignment="center")
+            name, bar, state = st.columns([56, 31, 13], vertical_alignment="center")
             with name:
-                ui.link("family", family["name"], icon="", family=family["family_id"])
+                ui.link(
+                    "family",
+                    shorten(family["name"], 56, placeholder="…"),
+                    icon="",
+                    family=family["family_id"],
+                )
             width = family["size"] / families["size"].max()
             colour = family_colour(family["family_id"])
             bar.html(render("bar.html", family=family, width=width, colour=colour))
@@ -70,7 +76,7 @@ def ranking(families: pd.DataFrame) -> None:
 
 
 def next_steps(totals: Totals, families: pd.DataFrame, runs: pd.DataFrame) -> None:
-    with st.container(gap=None):
+    with st.container(gap="xsmall"):
         for page, label, parameters in list(_steps(totals, families, runs))[:_MOST_STEPS]:
             ui.link(page, label, **parameters)
 

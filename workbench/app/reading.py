@@ -19,12 +19,10 @@ def reader(trace_ids: Sequence[str], *, key: str, height: int) -> str:
     transcript = ui.query(Project.trace, trace_ids[position])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if len(trace_ids) > 1:
-            for label, step, icon in (("Previous", -1, "left"), ("Next", 1, "right")):
+            for label, step in (("Back", -1), ("Next", 1)):
                 st.button(
-                    "",
+                    label,
                     key=f"{key}-{label}",
-                    icon=f":material/chevron_{icon}:",
-                    help=f"{label} transcript",
                     size="small",
                     on_click=st.session_state.update,
                     args=({key: (position + step) % len(trace_ids)},),
@@ -43,19 +41,17 @@ def review_buttons(transcript: Transcript) -> None:
     trace_id = transcript.trace_id
     is_candidate = transcript.review is None and bool(transcript.evidence)
     offers = [
-        ("Confirm", "check", Project.confirm, transcript.review == "unreviewed" or is_candidate),
-        ("Not a failure", "close", Project.dismiss, transcript.is_failure or is_candidate),
+        ("Confirm", Project.confirm, transcript.review == "unreviewed" or is_candidate),
+        ("Not a failure", Project.dismiss, transcript.is_failure or is_candidate),
         (
             "Mark as failure",
-            "flag",
             Project.add_failure,
             not (transcript.is_failure or is_candidate),
         ),
     ]
-    for label, icon, action, is_offered in offers:
+    for label, action, is_offered in offers:
         if is_offered:
-            symbol = f":material/{icon}:"
-            st.button(label, icon=symbol, size="small", on_click=ui.act, args=(action, trace_id))
+            st.button(label, size="small", on_click=ui.act, args=(action, trace_id))
     revision = ui.query(Project.revision)
     if transcript.is_failure:
         with st.popover("Label", size="small", key=f"label-{revision}"):

@@ -115,7 +115,7 @@ def select_family(points: pd.DataFrame, family_id: str) -> None:
 
 
 def _offer(names: dict[str, str]) -> None:
-    family_id = st.session_state.get(_OFFER)
+    family_id = st.session_state.get(_OFFER, "")
     found = ui.query(Project.similar, family_id) if family_id in names else []
     if found:
         with st.container(border=True):
