@@ -32,10 +32,9 @@ def _outwards(reach: int) -> Ints:
     """The steps to all cells within `reach`, nearest first."""
     span = np.arange(-2 * reach, 2 * reach + 1)
     steps = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
-    x, y = (steps @ _AXES).T
-    distance = np.hypot(x, y).round(6)
-    # Opposite cells are taken in turn, which keeps a part-filled ring balanced.
-    order = np.lexsort((np.arctan2(y, x).round(6) % np.round(np.pi, 6), distance))
+    distance = np.linalg.norm(steps @ _AXES, axis=1).round(6)
+    # Measured from a little off centre, three cells make a triangle and not a line.
+    order = np.argsort(np.linalg.norm(steps @ _AXES - [0.26, 0.11], axis=1), kind="stable")
     return np.asarray(steps[order[distance[order] <= reach]])
 
 

@@ -48,7 +48,7 @@ def lay_out(points: Points, labels: Ints) -> Plane:
         targets = scale_down(unit(means))
     drawn = [_draw(island, sketch) for island, sketch in zip(islands, sketches, strict=True)]
     radii = np.array([_radius(dots) for dots in drawn]) + _margin(len(points))
-    targets = _spread(targets, 0.75 * float(np.linalg.norm(radii))) * [1.25, 0.8]
+    targets = _spread(targets, 0.7 * float(np.linalg.norm(radii))) * [1.3, 0.7]
     for island, dots, centre in zip(islands, drawn, snap(pack(targets, radii)), strict=True):
         positions[island.rows] = dots + centre
     return positions
@@ -77,9 +77,9 @@ def _anchor(points: Points, rows: Ints, share: float) -> _Island:
     return _Island(rows, anchor[inverse], features, counts[chosen])
 
 
-def _spread(sketch: Plane, radius: float) -> Plane:
+def _spread(sketch: Plane, radius: float, weights: Ints | None = None) -> Plane:
     """The sketch centred, its strays drawn in, its long axis level, and scaled to `radius`."""
-    sketch = sketch - sketch.mean(axis=0)
+    sketch = sketch - np.average(sketch, axis=0, weights=weights)
     lengths = np.linalg.norm(sketch, axis=1, keepdims=True).clip(1e-9)
     rim = float(np.quantile(lengths, 0.8))
     sketch = sketch / lengths * np.tanh(lengths / rim) / np.tanh(1)
@@ -90,11 +90,11 @@ def _draw(island: _Island, sketch: Plane) -> Plane:
     """The island's dots around the origin."""
     tied = members(island.anchor)
     counts = np.bincount(island.anchor)
-    targets = _spread(sketch, radius_for(len(island.rows)) * 1.15)
+    targets = _spread(sketch, radius_for(len(island.rows)) * 0.95, counts)
     order = np.argsort(-island.copies, kind="stable")
     repeated = island.copies[order] >= np.maximum(SMALLEST_DISC, counts[order] / 2)
     discs = order[repeated][:MOST_DISCS]
-    targets[discs] = pack(targets[discs], np.array([radius_for(n) + 0.8 for n in counts[discs]]))
+    targets[discs] = pack(targets[discs], np.array([radius_for(n) + 0.55 for n in counts[discs]]))
     lattice, dots = Lattice(), np.empty((len(island.rows), 2))
     for anchor in discs:
         dots[tied[anchor]] = lattice.claim(targets[anchor], counts[anchor], moat=True)

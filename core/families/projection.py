@@ -1,6 +1,8 @@
 """From features to the plane, keeping like things near each other."""
 
+import threading
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from workbench.core.families.points import Floats, Ints, similarities
 
 NEIGHBOURS = 15
 SEED = 0
+
+_IMPORTING = threading.Lock()
 
 
 def scale_down(features: Floats) -> Plane:
@@ -30,6 +34,42 @@ def scale_down(features: Floats) -> Plane:
     return np.asarray(plane)
 
 
+def _import_umap() -> Any:
+    """Import UMAP without compiling the many kernels that a map never calls.
+
+    Numba compiles a function at import if it declares its types, which costs UMAP and pynndescent
+    most of a minute after installation. Without the declaration it compiles on first use. Their
+    `utils` keep theirs, as the random number generator there relies on its declared width.
+    """
+    from unittest.mock import patch
+
+    import numba
+
+    njit: Any = numba.njit
+
+    def on_first_use(*given: Any, **options: Any) -> Any:
+        if given and hasattr(given[0], "__code__"):
+            return njit(*given, **options)
+
+        def decorate(function: Any) -> Any:
+            module = function.__module__
+            waits = module.startswith(("umap.", "pynndescent.")) and not module.endswith(".utils")
+            return njit(*(() if waits else given), **options)(function)
+
+        return decorate
+
+    with _IMPORTING, patch.object(numba, "njit", on_first_use):
+        import umap
+    return umap
+
+
+def _first_sketch(features: Floats) -> Floats:
+    """The first two principal components."""
+    centred = features - features.mean(axis=0)
+    plane = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
+    return np.asarray(plane + np.random.default_rng(SEED).normal(0, 1e-3, plane.shape), np.float32)
+
+
 def umap_down(features: Floats, labels: Ints) -> Plane:
     """UMAP, from exact neighbours that favour a signature's own family."""
     nearest, distances = [], []
@@ -43,14 +83,13 @@ def umap_down(features: Floats, labels: Ints) -> Plane:
         nearest.append(near)
         distances.append(np.take_along_axis(apart, near, 1))
     with warnings.catch_warnings(action="ignore"):
-        from umap import UMAP
-
-        reducer = UMAP(
+        reducer = _import_umap().UMAP(
             n_neighbors=NEIGHBOURS,
             min_dist=0.5,
             n_epochs=200,
-            init="pca",
+            init=_first_sketch(features),
             random_state=SEED,
+            compatibility_layout=True,
             precomputed_knn=(np.vstack(nearest), np.vstack(distances)),
         )
         return np.asarray(reducer.fit_transform(features), np.float64)

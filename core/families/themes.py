@@ -41,7 +41,7 @@ def group_themes(texts: list[str], vectors: Floats, background: Floats, *, model
     wording = _linked(similarities(views[len(views) // 2]), SAME_WORDING)
     # Any one clustering of loose notes turns on small things, so several of them vote.
     votes = [labels for view in views for labels in _themes(unit(_sums(view, wording)[0]))]
-    together = np.mean([labels[:, None] == labels for labels in votes], axis=0, dtype=np.float32)
+    together = np.mean([labels[:, None] == labels for labels in votes], axis=0).astype(np.float32)
     return _without_strays(vectors, _linked(together, QUORUM)[wording], RELATED if model else 1e-3)
 
 
