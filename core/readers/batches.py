@@ -7,7 +7,7 @@ from typing import Any
 from workbench.core.models import RunInfo
 from workbench.core.readers.format import WRONG_SHAPE, Context, Format, explain
 from workbench.core.readers.pieces import Piece
-from workbench.core.readers.records import BadRecordError, Json, Problem, Record
+from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json, Problem, Record
 from workbench.core.readers.registry import format_named
 from workbench.core.readers.values import has_long_integer, parse
 
@@ -86,7 +86,9 @@ class TextBatch:
                     raise record
                 for item in convert(record, self.context):
                     if isinstance(item, dict):
-                        yield Record(item, self.file, line)
+                        found = Record(item, self.file, line, item.pop(CASE_CONTENT, None))
+                        found.name_case()
+                        yield found
                     elif isinstance(item, BadRecordError):
                         yield Problem(self.file, line, item.field, item.cause)
                     else:

@@ -70,8 +70,10 @@ def model_prompt(request: Any) -> list[Json]:
 
 
 def model_reply(response: Any) -> list[Json]:
-    text = "" if (events := reply_events(response)) else answer_text(response)
-    return [say("assistant", text)] if text else events
+    """As `reply_events`. An answer in JSON is kept whole."""
+    if (events := reply_events(response)) or not answer_text(response):
+        return events
+    return [say("assistant", _gist(response, ("content", "text", "completion", "output")))]
 
 
 def last_said(events: list[Json], role: str) -> str:

@@ -254,9 +254,13 @@ def _span_batches(files: list[_File]) -> Iterator[Batch]:
 def _settled(span: Json, trace_id: str, turns: Counter[str], pass_at: float | None) -> Json:
     """Add what one record cannot know: the user's threshold, or its place in a conversation."""
     if span.get("kind") == "score":
-        return span | {"evaluation": with_threshold(span["evaluation"], pass_at)}
+        span = span | {"evaluation": with_threshold(span["evaluation"], pass_at)}
     if span.get("kind") == "message":
         turns[trace_id] += 1
-        unnamed = f"{span.get('start', 'turn')}-{turns[trace_id]}"
-        return {"span_id": unnamed, "order": turns[trace_id]} | span
+        span = span | {"order": turns[trace_id]}
+    if "span_id" not in span:
+        moment = f"{span.get('parent', 'turn')} {span.get('start', '')}"
+        turns[f"{trace_id} {moment}"] += 1
+        order = turns[f"{trace_id} {moment}"]
+        span = {"span_id": f"{moment} n{order}", "order": order} | span
     return span

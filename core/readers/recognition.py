@@ -213,7 +213,8 @@ def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognis
         return _values(source, head, options, depth=1)
     own = _format_of(start)
     found = format_named(options.format) if options.format else own
-    if found and found.stream and (stream := found.stream)(source, start) is not None:
+    if found and (stream := found.stream) and (pieces := stream(source, start)) is not None:
+        sample_of(source.name, islice(pieces, 10))
         return Recognised(found, [start], lambda: stream(source, start) or iter(()))
     if own and found is own and (limit := own.record_bytes) > limits.RECORD_BYTES:
         return Recognised(own, [start], lambda: cut_values(source.chunks(), 1, limit))

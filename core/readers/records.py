@@ -1,14 +1,19 @@
 """What readers hand to the rest of the pipeline."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import orjson
 from pydantic import BaseModel, Field
 
 from workbench.core.models import RunInfo
 
 Json = dict[str, Any]
+
+CASE_CONTENT = "__case_content__"
+"""The key under which a format hands over `Record.case_content`."""
 
 
 class SavedMapping(BaseModel):
@@ -51,6 +56,14 @@ class Record:
     data: dict[str, Any]
     file: str
     line: int | None
+    case_content: Any = None
+    """What tells its case from others, where the source gives cases no id."""
+
+    def name_case(self, redact: Callable[[Any], Any] = lambda value: value) -> None:
+        """Derive `case_id`. A hash of unredacted content would let a guessed secret be checked."""
+        if self.case_content is not None:
+            text = orjson.dumps(redact(self.case_content), option=orjson.OPT_SORT_KEYS)
+            self.data["case_id"] = f"case-{hashlib.blake2b(text, digest_size=5).hexdigest()}"
 
 
 @dataclass(slots=True)

@@ -59,7 +59,7 @@ class Source:
         return io.BytesIO(b"".join(self.chunks())) if compressed else self.stored()
 
     @contextmanager
-    def open(self) -> Iterator[io.BufferedReader]:
+    def open(self) -> Iterator["io.BufferedReader[Any]"]:
         """The decompressed bytes, without a byte order mark."""
         with self.stored() as stored, io.BufferedReader(_Expanded(self, stored)) as stream:
             if stream.peek(3).startswith(codecs.BOM_UTF8):

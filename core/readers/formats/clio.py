@@ -7,6 +7,7 @@ from workbench.core.models.fields import as_text
 from workbench.core.readers import limits
 from workbench.core.readers.format import Context, Converted, Format, each
 from workbench.core.readers.records import Json
+from workbench.core.readers.scores import status_from
 from workbench.core.readers.values import dig, first, mapping, number, objects, present
 
 _SETUP_OF_DIMENSION = {
@@ -113,7 +114,7 @@ def _outcome(result: Json) -> Json:
     if passed is None:
         # Labels must not turn an unmeasured trial into a pass.
         evaluations = [found for found in evaluations if found.get("passed") is not True]
-    status = {True: "success", False: "failure"}.get(passed, "unknown")
+    status = status_from(evaluations[:1]) if passed is not None else "unknown"
     return {"status": status, "evaluations": evaluations}
 
 

@@ -3,6 +3,7 @@
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -31,6 +32,7 @@ from workbench.core.readers.values import (
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _HEADERS = ("header.json", "_journal/start.json")
+_LOG_SAMPLES = "Import a log written without --no-log-samples."
 _ATTACHMENT = "attachment://"
 
 
@@ -62,8 +64,6 @@ def _member(archive: zipfile.ZipFile, name: str) -> Piece:
 
 
 def stream(source: Source, start: Json) -> Iterator[Piece] | None:
-    if "samples" not in start:
-        return None
     header = {key: start.get(key) for key in ("status", "eval")}
     return _with_header(
         source, header, cut_values(source.chunks(), 3, limits.RECORD_BYTES, "samples")
@@ -71,20 +71,19 @@ def stream(source: Source, start: Json) -> Iterator[Piece] | None:
 
 
 def _with_header(source: Source, header: Json, samples: Iterator[Piece]) -> Iterator[Piece]:
+    if not (leading := list(islice(samples, 1))):
+        raise WorkbenchError(f"{source.name} holds only a summary, and no samples.", _LOG_SAMPLES)
     yield Piece(
         None, encode({"eval": header.get("eval"), "status": header.get("status"), "samples": []})
     )
     brief = encode({key: dig(header, "eval", key) for key in ("task", "model")})
-    count = 0
-    for count, piece in enumerate(samples, 1):  # noqa: B007 - read after the loop
-        if isinstance(piece.raw, bytes):
-            piece = Piece(piece.line, b'{"eval":%b,"sample":%b}' % (brief, piece.raw))
-        yield piece
-    if not count:
-        raise WorkbenchError(f"{source.name} holds no samples.", _LOG_SAMPLES)
-
-
-_LOG_SAMPLES = "Import a log written without --no-log-samples."
+    for piece in chain(leading, samples):
+        raw = piece.raw
+        yield (
+            Piece(piece.line, b'{"eval":%b,"sample":%b}' % (brief, raw))
+            if isinstance(raw, bytes)
+            else piece
+        )
 
 
 def traces(log: Json, context: Context) -> Iterator[Converted]:
@@ -93,8 +92,6 @@ def traces(log: Json, context: Context) -> Iterator[Converted]:
     if "sample" in log:
         yield _trace(log["sample"], task, run, context.options.pass_at)
         return
-    if log.get("samples") is None:
-        raise BadRecordError(f"the log holds only a summary. {_LOG_SAMPLES}", "samples")
     planned = dig(task, "dataset", "sample_ids")
     yield RunInfo(
         name=run,
@@ -109,7 +106,9 @@ def traces(log: Json, context: Context) -> Iterator[Converted]:
         started_at=iso_time(task.get("created")),
     )
     pass_at = context.options.pass_at
-    yield from each(log["samples"], "samples", lambda sample: _trace(sample, task, run, pass_at))
+    yield from each(
+        log.get("samples"), "samples", lambda sample: _trace(sample, task, run, pass_at)
+    )
 
 
 def _trace(sample: Json, task: Json, run: str, pass_at: float | None) -> Json:
@@ -122,15 +121,16 @@ def _trace(sample: Json, task: Json, run: str, pass_at: float | None) -> Json:
         usage.update(
             token_metrics(of_model) | present(cost_usd=number(dig(of_model, "total_cost")))
         )
+    answer = answer_text(present(choices=dig(sample, "output", "choices")))
     target = sample.get("target")
     return transcript(events) | present(
         trace_id=f"{sample['id']}-epoch-{epoch}",
         run=run,
         case_id=str(sample["id"]),
-        trial=max(epoch - 1, 0),
+        trial=epoch,
         input=present(text=asked),
-        output=present(text=answer_text(present(choices=dig(sample, "output", "choices")))),
-        outcome=_outcome(sample, pass_at),
+        output=present(text=answer),
+        outcome=_outcome(sample, answer, pass_at),
         expected=present(output=as_text(target[0] if len(target or "") == 1 else target)),
         metrics=dict(usage) | present(latency_ms=scaled(sample.get("total_time"), 1000)),
         metadata=present(
@@ -158,13 +158,15 @@ def _resolved(value: Any, attachments: Json) -> Any:
     return value
 
 
-def _outcome(sample: Json, pass_at: float | None) -> Json:
+def _outcome(sample: Json, answer: str, pass_at: float | None) -> Json:
     evaluations = []
     for scorer, score in mapping(sample.get("scores")).items():
         value = dig(score, "value")
         parts = dict(enumerate(value)) if isinstance(value, list) else mapping(value)
         named = {f"{scorer}.{key}": part for key, part in parts.items()} or {scorer: value}
+        # The matching scorers explain themselves by repeating the answer.
         reason = as_text(dig(score, "explanation"))
+        reason = "" if reason.strip() == answer.strip() else reason
         evaluations += [_evaluation(name, part, reason, pass_at) for name, part in named.items()]
     if limit := mapping(sample.get("limit")):
         passed = False if status_from(evaluations) == "failure" else None

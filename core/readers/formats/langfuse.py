@@ -8,9 +8,9 @@ from workbench.core.readers.format import Format, Spans, each_span
 from workbench.core.readers.messages import token_metrics
 from workbench.core.readers.payloads import structure
 from workbench.core.readers.records import BadRecordError, Json
-from workbench.core.readers.scores import evaluation
+from workbench.core.readers.scores import evaluation, words_of
 from workbench.core.readers.spans.assembly import UNEXPLAINED
-from workbench.core.readers.spans.conventions import KIND_OF
+from workbench.core.readers.spans.conventions import KIND_OF, tool_output
 from workbench.core.readers.values import (
     dig,
     first,
@@ -27,7 +27,7 @@ from workbench.core.readers.values import (
 
 _TRACE_MARKS = {"observations", "bookmarked", "html_path", "public", "release", "project_id"}
 _NOT_SCORES = re.compile(
-    r"cost|token|usage|latency|count|version|release|^(id|name|input|output)$|_id$"
+    r"cost|token|usage|latency|count|version|release|^(id|name|input|output)$| id$"
 )
 _LINKS = {"input", "output", "metadata", "tags", "observations", "scores", "comments"}
 
@@ -83,7 +83,7 @@ def spans(record: Json) -> Spans:
             listed = objects(structure(fields.get(key) or trace.get(key)))
             yield from each_span(listed, key, read, trace_id)
         if shape != "download":
-            yield from _score_columns(trace, trace_id)
+            yield from _score_columns(record, trace_id)
 
 
 def _trace(trace: Json, trace_id: str) -> Json:
@@ -127,7 +127,8 @@ def _observation(record: Json, within: str | None) -> Spans:
     tool = attributes.get("gen_ai.tool.name") or name.removeprefix("running tool: ")
     yield (
         within or as_text(fields["trace_id"]),
-        present(
+        tool_output(kind, unpack(fields.get("output")))
+        | present(
             span_id=as_text(fields["id"]),
             parent=as_text(fields.get("parent_observation_id")),
             name=name,
@@ -175,8 +176,8 @@ def _score(record: Json, within: str | None) -> Spans:
 def _score_columns(trace: Json, trace_id: str) -> Spans:
     """A batch export has a column for each score's name."""
     for name, cell in trace.items():
-        values = unpack(cell)
-        if name in _LINKS or _NOT_SCORES.search(name) or isinstance(values, bool):
+        values = unpack(_decoded(cell))
+        if name in _LINKS or _NOT_SCORES.search(words_of(name)) or isinstance(values, bool):
             continue
         listed = values if isinstance(values, list) else [number(values)]
         for position, value in enumerate(listed):

@@ -1,13 +1,11 @@
 """Logs with one message to a line and a conversation id on each, such as Claude Code's."""
 
-import hashlib
-
 from workbench.core.models.fields import as_text
 from workbench.core.readers.format import Format, Spans
 from workbench.core.readers.messages import is_message, token_metrics
 from workbench.core.readers.payloads import structure
 from workbench.core.readers.records import BadRecordError, Json
-from workbench.core.readers.values import encode, first, iso_time, present
+from workbench.core.readers.values import first, iso_time, present
 
 CONVERSATION_IDS = (
     "sessionId",
@@ -49,11 +47,10 @@ def spans(record: Json) -> Spans:
         raise BadRecordError("missing", "message.content")
     moment = first(record, "timestamp", "created_at", "time")
     own_id = first(record, "uuid", "message_id", "id")
-    digest = hashlib.blake2b(encode([own_id, moment, message]), digest_size=8).hexdigest()
     yield (
         as_text(conversation),
         present(
-            span_id=f"m{digest}" if own_id else None,
+            span_id=own_id and f"{own_id} {iso_time(moment)}",
             kind="message",
             start=iso_time(moment),
             response_id=as_text(message.get("id")),

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from workbench.core.models import Trace
-from workbench.core.readers.format import Context, Format
+from workbench.core.models import RunInfo, Trace
+from workbench.core.readers.format import Context, Converted, Format
 from workbench.core.readers.records import Json
 from workbench.core.readers.tables.names import field_of, names_a_verdict
 from workbench.core.readers.values import dig, mapping
 
-_FIELDS = frozenset(Trace.model_fields) | {"schema_version"}
+_FIELDS = frozenset(Trace.model_fields) | {"schema_version", "run_info"}
 _OF_SPANS = ("span_id", "parent_observation_id")
 
 
@@ -27,9 +27,12 @@ def recognise(record: Json) -> bool:
     return bool(sides) and (not unknown or structured or "trace_id" in record)
 
 
-def traces(record: Json, context: Context) -> Iterator[Json]:
+def traces(record: Json, context: Context) -> Iterator[Converted]:
     if context.options.run:
         record["run"] = context.options.run
+    # The first line of an exported run describes the run.
+    if (info := mapping(record.pop("run_info", None))) and record.get("run"):
+        yield RunInfo.model_validate(info | {"name": str(record["run"])})
     yield record
 
 

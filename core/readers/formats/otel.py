@@ -1,7 +1,6 @@
 """OpenTelemetry spans and logs: OTLP, Tempo, Jaeger, console and flat dumps, Phoenix exports."""
 
 import base64
-import hashlib
 import heapq
 import re
 from collections.abc import Iterator
@@ -19,11 +18,9 @@ from workbench.core.readers.spans.assembly import UNEXPLAINED
 from workbench.core.readers.spans.conventions import annotations, describe, from_event
 from workbench.core.readers.values import (
     dig,
-    encode,
     first,
     iso_time,
     mapping,
-    nanoseconds,
     objects,
     present,
     unpack,
@@ -122,7 +119,7 @@ def _read(raw: Json, resource: Json) -> Spans:
         name = first(raw, "eventName", "event_name") or attributes.get("event.name")
         content = attributes | mapping(unpack(_value(raw.get("body"))))
         if trace_id:
-            yield from _parts(trace_id, span_id, as_text(name), content, first(raw, *_MOMENT), 0)
+            yield from _parts(trace_id, span_id, as_text(name), content, first(raw, *_MOMENT), None)
         return
     if not trace_id or not span_id:
         raise BadRecordError("missing", "span_id" if trace_id else "trace_id")
@@ -150,12 +147,16 @@ def _read(raw: Json, resource: Json) -> Spans:
     )
 
 
-def _parts(trace_id: str, owner: str, name: str, content: Json, moment: Any, order: int) -> Spans:
+def _parts(
+    trace_id: str, owner: str, name: str, content: Json, moment: Any, order: int | None
+) -> Spans:
+    """A span's events have an order. Log records have none, and are numbered as they are read."""
     for part in from_event(name, content):
-        digest = hashlib.blake2b(encode([part, str(moment), order]), digest_size=6).hexdigest()
-        within_microsecond = (nanoseconds(moment) or 0) % 1000
-        place = present(parent=owner, start=iso_time(moment), order=order or within_microsecond)
-        yield trace_id, {"span_id": f"{owner}-log{digest}", **part, **place}
+        own_id = None if order is None else f"{owner}-event{order}"
+        yield (
+            trace_id,
+            part | present(span_id=own_id, parent=owner, start=iso_time(moment), order=order),
+        )
 
 
 def _read_jaeger(raw: Json, processes: Json) -> Spans:

@@ -1,7 +1,5 @@
 """promptfoo's JSON and JSONL output. Each provider and prompt is a run of its own."""
 
-import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +12,7 @@ from workbench.core.readers import limits
 from workbench.core.readers.format import Context, Converted, Format, each
 from workbench.core.readers.messages import conversation, token_metrics, transcript
 from workbench.core.readers.payloads import answer_text, last_said, model_prompt, reply_events
-from workbench.core.readers.records import Json
+from workbench.core.readers.records import CASE_CONTENT, Json
 from workbench.core.readers.values import (
     dig,
     first,
@@ -51,7 +49,7 @@ def traces(record: Json, context: Context) -> Iterator[Converted]:
     if _is_row(record):
         # A line knows nothing of the others, so its run is named in full.
         variant = f"{_provider(record)}-prompt{record.get('promptIdx') or 0}"
-        yield _trace(record, context.run(variant=_slug(variant)), None, None)
+        yield _trace(record, context.run(variant=variant), 0, None, None)
         return
     report = _report(record)
     rows = objects(report.get("results"))
@@ -59,12 +57,15 @@ def traces(record: Json, context: Context) -> Iterator[Converted]:
     started = iso_time(report.get("timestamp"))
     for (provider, prompt), name in runs.items():
         yield RunInfo(name=name, setup=present(model=provider, prompt=prompt), started_at=started)
-    trials: Counter[tuple[str, str]] = Counter()
+    trials: Counter[tuple[str, bytes]] = Counter()
+    positions: Counter[str] = Counter()
 
     def convert(row: Json) -> Json:
         run = runs[_provider(row), _prompt(row)]
-        trials[run, _case(row)] += 1
-        return _trace(row, run, trials[run, _case(row)] - 1, started)
+        case = run, orjson.dumps(_case(row), option=orjson.OPT_SORT_KEYS)
+        trials[case] += 1
+        positions[run] += 1
+        return _trace(row, run, positions[run] - 1, trials[case] - 1, started)
 
     yield from each(report.get("results"), "results.results", convert)
 
@@ -77,10 +78,6 @@ def _prompt(row: Json) -> str:
     return as_text(first(row.get("prompt"), "label", "display"))
 
 
-def _slug(text: str) -> str:
-    return re.sub(r"[^\w.]+", "-", text).strip("-")
-
-
 def _run_names(rows: list[Json], context: Context) -> dict[tuple[str, str], str]:
     ordered = sorted(rows, key=lambda row: number(row.get("promptIdx")) or 0)
     columns = list(dict.fromkeys((_provider(row), _prompt(row)) for row in ordered))
@@ -90,23 +87,21 @@ def _run_names(rows: list[Json], context: Context) -> dict[tuple[str, str], str]
         readable = len(prompt) <= _LONGEST_LABEL and "{" not in prompt
         label = prompt if readable else f"prompt{prompts.index(prompt)}"
         parts = [provider] * (len(providers) > 1) + [label] * (len(prompts) > 1)
-        name = context.run(variant=_slug("-".join(parts)))
+        name = context.run(variant="-".join(parts))
         names[provider, prompt] = f"{name}-{len(names)}" if name in names.values() else name
     return names
 
 
-def _case(row: Json) -> str:
+def _case(row: Json) -> list[Any]:
     """By content, so that a case keeps its id when tests are added or repeated."""
     test = mapping(row.get("testCase"))
     variables = mapping(test.get("vars") or row.get("vars"))
-    content = [{k: v for k, v in variables.items() if not k.startswith("__")}, test.get("assert")]
-    text = orjson.dumps([*content, test.get("description")], option=orjson.OPT_SORT_KEYS)
-    label = _slug(as_text(test.get("description")))[:_LONGEST_LABEL] or "case"
-    return f"{label}-{hashlib.blake2b(text, digest_size=5).hexdigest()}"
+    given = {name: value for name, value in variables.items() if not name.startswith("__")}
+    return [given, test.get("description"), test.get("assert")]
 
 
-def _trace(row: Json, run: str, trial: int | None, started: str | None) -> Json:
-    response, case = mapping(row.get("response")), _case(row)
+def _trace(row: Json, run: str, position: int, trial: int | None, started: str | None) -> Json:
+    response = mapping(row.get("response"))
     output = response.get("output")
     prompt = model_prompt(unpack(dig(row, "prompt", "raw")))
     calls = [call for call in objects(output) if "function" in call]
@@ -118,11 +113,9 @@ def _trace(row: Json, run: str, trial: int | None, started: str | None) -> Json:
     usage = token_metrics(response.get("tokenUsage"))
     named = {name: number(score) for name, score in mapping(row.get("namedScores")).items()}
     return transcript(prompt + reply) | present(
-        trace_id=f"{case}-trial-{trial}"
-        if trial is not None
-        else f"{case}-test-{row.get('testIdx')}",
+        **{CASE_CONTENT: _case(row)},
+        trace_id=f"test-{row.get('testIdx', position)}",
         run=run,
-        case_id=case,
         trial=trial,
         input=present(text=last_said(prompt, "user")),
         outcome=_outcome(row),
@@ -138,7 +131,11 @@ def _trace(row: Json, run: str, trial: int | None, started: str | None) -> Json:
             source="promptfoo",
             model=_provider(row),
             recorded_at=started,
-            extra=present(vars=row.get("vars"), test=dig(row, "testCase", "metadata")),
+            extra=present(
+                vars=row.get("vars"),
+                description=dig(row, "testCase", "description"),
+                test=dig(row, "testCase", "metadata"),
+            ),
         ),
     )
 

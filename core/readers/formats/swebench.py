@@ -1,5 +1,6 @@
 """SWE-bench reports. They hold verdicts and no transcripts."""
 
+import re
 from collections.abc import Iterator
 
 from workbench.core.models import RunInfo
@@ -40,7 +41,8 @@ def traces(report: Json, context: Context) -> Iterator[Converted]:
     planned = sorted({*outcomes, *(report.get("incomplete_ids") or [])})
     yield RunInfo(name=context.run(), planned_cases=planned)
     for instance, outcome in sorted(outcomes.items()):
-        repository = instance.rpartition("-")[0].replace("__", "/")
+        named = re.fullmatch(r"([A-Za-z][\w-]*)__([A-Za-z][\w.-]*)-\d{1,6}", instance)
+        repository = named and f"{named[1]}/{named[2]}"
         yield {
             "trace_id": instance,
             "run": context.run(),

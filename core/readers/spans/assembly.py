@@ -34,20 +34,14 @@ def assemble(trace_id: str, spans: list[Json]) -> Json:
     wholes = [span for span in spans if span.get("kind") == "trace"]
     tree = Tree(_steps(spans))
     counted = turns or _innermost_usage(tree)
-    return {
-        "trace_id": trace_id,
-        **(_from_turns(turns) if turns else _from_steps(tree, wholes)),
-        **present(
-            outcome=present(**_error(tree), **_scores(spans)),
-            metrics=_usage(counted) | _latency(tree),
-            metadata=_metadata(spans, counted),
-        ),
-        "spans": spans,
-    } | ({} if counted or not wholes else _own_metrics(wholes[0], tree))
-
-
-def _own_metrics(whole: Json, tree: Tree) -> Json:
-    return present(metrics=whole.get("usage", {}) | _latency(tree))
+    trace = _from_turns(turns) if turns else _from_steps(tree, wholes)
+    return trace | present(
+        trace_id=trace_id,
+        outcome=present(**_error(tree), **_scores(spans)),
+        metrics=_usage(counted or wholes) | _latency(tree),
+        metadata=_metadata(spans, counted),
+        spans=spans,
+    )
 
 
 def _steps(spans: list[Json]) -> list[Json]:
@@ -129,7 +123,11 @@ def _events(tree: Tree, calls: list[Json], opening: list[Json]) -> list[Json]:
 def _timeline(tree: Tree, calls: list[Json]) -> list[tuple[str, int, int, str, Json]]:
     """(time, rank, position, action, span). At one time, what ends comes before what starts."""
     models = {span["span_id"] for span in calls}
-    failed = {span["span_id"] for span in tree.innermost(lambda span: span.get("error"))}
+    failed = {
+        span["span_id"]
+        for span in tree.innermost(lambda span: span.get("error"))
+        if span["error"] != UNEXPLAINED
+    }
     moments = []
     for index, span in enumerate(tree.spans):
         start, kind = span.get("start", ""), span.get("kind")
@@ -168,7 +166,8 @@ def _scores(spans: list[Json]) -> Json:
         span.get("subject", span["span_id"]): span["evaluation"]
         for span in sorted(scores, key=lambda span: span.get("revision", 0))
     }
-    evaluations, feedback = [], {}
+    evaluations: list[Json] = []
+    feedback: Json = {}
     for found in latest.values():
         if not is_feedback(found["name"]):
             evaluations.append(found)
@@ -187,7 +186,7 @@ def _innermost_usage(tree: Tree) -> list[Json]:
 def _usage(spans: list[Json]) -> Json:
     responses: dict[str, Json] = {}
     for span in spans:
-        known = responses.setdefault(span.get("response_id", span["span_id"]), {})
+        known = responses.setdefault(first(span, "response_id", "span_id"), {})
         for name, value in span.get("usage", {}).items():
             known[name] = max(known.get(name, 0), number(value) or 0)
     totals: Counter[str] = Counter()

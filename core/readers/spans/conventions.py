@@ -86,6 +86,15 @@ _USAGE = {
 }
 _TOOL = ("tool.name", "gen_ai.tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
+_LEVELS = (
+    "message",
+    "contents",
+    "message_content",
+    "tool_calls",
+    "tool_call",
+    "function",
+    "function_call",
+)
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 
 
@@ -97,10 +106,11 @@ def describe(attributes: Json, resource: Json) -> Json:
     undeclared = not first(attributes, *_KIND) and first(attributes, *_MODEL)
     if kind is None and (prompt or reply or undeclared):
         kind = "model"
-    return present(
+    output = reply or unpack(first(attributes, *_OUTPUT))
+    return tool_output(kind, output) | present(
         kind=kind,
         input=_with_instructions(prompt or unpack(first(attributes, *_INPUT)), attributes),
-        output=reply or unpack(first(attributes, *_OUTPUT)),
+        output=output,
         tool=as_text(first(attributes, *_TOOL)) if kind == "tool" else None,
         call_id=as_text(first(attributes, *_CALL_ID)),
         model=as_text(first(attributes, *_MODEL)),
@@ -108,6 +118,11 @@ def describe(attributes: Json, resource: Json) -> Json:
         usage=usage,
         metadata=_metadata(attributes, resource),
     )
+
+
+def tool_output(kind: str | None, output: Any) -> Json:
+    """An empty list from a tool is an answer, often the one that matters."""
+    return {"output": output} if kind == "tool" and output is not None else {}
 
 
 def _usage(attributes: Json) -> Json:
@@ -187,8 +202,9 @@ def _nest(flat: Any) -> Any:
     groups: Json = {}
     for key, value in flat.items():
         head, _, rest = key.partition(".")
-        if not rest:
-            groups.setdefault(head, value)
+        # Only the conventions' own levels are split: any other key is the user's text.
+        if not rest or not (head in _LEVELS or (head.isdecimal() and not rest[:1].isdecimal())):
+            groups.setdefault(key, value)
         elif isinstance(groups.setdefault(head, {}), dict):
             groups[head][rest] = value
     if groups and all(key.isdecimal() for key in groups):

@@ -9,7 +9,7 @@ import orjson
 from workbench.core.models.fields import parse_arguments
 from workbench.core.readers.messages import conversation, is_message, tool_call, tool_result
 from workbench.core.readers.records import Json
-from workbench.core.readers.values import mapping, present
+from workbench.core.readers.values import mapping, present, unpack
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class Dialogue:
             elif event["type"] == "tool_result" and (exchange := self._answered(event, asked)):
                 if exchange.result is None and not exchange.executed:
                     self._answer(exchange, event, at)
-            elif counts[key] > self._said[key]:
+            elif counts[key] > self._said[key] and not ("call_id" in event and counts[key] > 1):
                 self.add(event, at)
 
     def add(self, event: Json, at: str | None) -> None:
@@ -96,12 +96,10 @@ class Dialogue:
     def _recall(self, call: Json, occurrence: int, at: str | None) -> _Exchange:
         alike = self._alike.get(_key(call), [])
         same_id = self._by_id.get(call.get("call_id", ""))
-        if same_id and same_id.call["tool"] == call["tool"] and not alike and occurrence == 1:
-            # Only where the first telling had no arguments; otherwise the id was reused.
-            if not same_id.call["arguments"]:
-                same_id.call["arguments"] = call["arguments"]
-                self._alike[_key(call)] = [same_id]
-                return same_id
+        # Where the first telling had other arguments, and not none, the id was reused.
+        if same_id and not alike and _key(same_id.call) == _key(call | {"arguments": {}}):
+            same_id.call["arguments"] = call["arguments"]
+            alike = self._alike[_key(call)] = [same_id]
         if occurrence > len(alike):
             return self._ask(call, at)
         exchange = alike[occurrence - 1]
@@ -149,8 +147,13 @@ def _key(event: Json) -> tuple[Any, ...]:
             arguments = parse_arguments(arguments)[0] or arguments
         return "call", event["tool"], _canonical(arguments)
     if event["type"] == "tool_result":
-        return "result", _canonical(event.get("result", event.get("error")))
-    return event["type"], event.get("role"), str(event.get("content")).strip()
+        return "result", event.get("call_id"), _canonical(event.get("result", event.get("error")))
+    content = unpack(str(event.get("content")).strip())
+    return (
+        event["type"],
+        event.get("role"),
+        content if isinstance(content, str) else _canonical(content),
+    )
 
 
 def _canonical(value: Any) -> bytes | str:

@@ -39,4 +39,6 @@ class Tree:
         roots = [span for span in self.spans if "parent" not in span] or [
             span for span in self.spans if not self.parent(span) and span.get("kind") != "tool"
         ]
-        return max(roots, key=lambda span: span.get("end", span.get("start", "")), default=None)
+        return max(
+            roots, key=lambda span: str(span.get("end", span.get("start", ""))), default=None
+        )

@@ -13,8 +13,22 @@ from workbench.core.readers.values import dig, iso_time, number
 MARKED = re.compile(r"\s*\[(PASS|FAIL|ERROR)\](?: \((-?[\d.]+)[^\n]*\))?\s*")
 """How promptfoo starts a cell."""
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "-", "–", "—", "\\n"}
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:([,. '’])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
+_MISSING = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "<na>",
+    "nat",
+    "-",
+    "\u2013",
+    "\u2014",
+    "\\n",
+}
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:([,. '\u2019])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}),?(.*)")
 
 
@@ -71,7 +85,7 @@ def amount(value: Any, field: str, *, whole: bool = False) -> int | float | None
         if isinstance(value, dict | list):
             raise BadRecordError("not a number", field)
         return number(value)
-    text = re.sub(r"[\xa0\u202f]", " ", value).replace("−", "-").strip(" $'")
+    text = re.sub(r"[\xa0\u202f]", " ", value).replace("\u2212", "-").strip(" $'")
     grouped = _GROUPED.fullmatch(text)
     if grouped and (whole or grouped[2] or grouped[1] not in ",." or text.count(grouped[1]) > 1):
         return number(text.replace(grouped[1], "").replace(",", "."))

@@ -48,7 +48,7 @@ def tables_in(source: Source, headed: bool) -> dict[str, Table]:
                 f"{source.name} is an archive.", "Unpack it and import the folder."
             )
         sheets = [name for _, (name,) in _workbook(source, None)]
-        return {s: lambda s=s: _records(_workbook(source, s), headed) for s in sheets}  # type: ignore[misc]
+        return {sheet: partial(_sheet, source, sheet, headed) for sheet in sheets}
     return {"": lambda: _records(_delimited(source), headed)}
 
 
@@ -76,6 +76,10 @@ def _parquet(source: Source) -> Iterator[Piece]:
         raise WorkbenchError(f"{source.name} is a damaged or cut-off Parquet file.") from error
 
 
+def _sheet(source: Source, sheet: str, headed: bool) -> Iterator[Piece]:
+    return _records(_workbook(source, sheet), headed)
+
+
 def _workbook(source: Source, sheet: str | None) -> Iterator[tuple[int, list[Any]]]:
     """The rows of a sheet; for no sheet, a row with the name of each visible one."""
     import openpyxl
@@ -87,7 +91,7 @@ def _workbook(source: Source, sheet: str | None) -> Iterator[tuple[int, list[Any
             if sheet is None:
                 yield from ((0, [s.title]) for s in book.worksheets if s.sheet_state == "visible")
                 return
-            book[sheet].reset_dimensions()  # type: ignore[attr-defined]
+            book[sheet].reset_dimensions()
             yield from enumerate(map(list, book[sheet].iter_rows(values_only=True)), 1)
     except _BROKEN_WORKBOOK as error:
         raise WorkbenchError(f"{source.name} is a damaged workbook.") from error

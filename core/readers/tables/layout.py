@@ -201,9 +201,14 @@ def _with_measures(
     weak = squeezed(fields.get("status", "status")) == "status" and "status" not in chosen
     for column in (column for column in columns if column not in fields.values()):
         values = _values(sample, column)
-        if not values or "" in (
-            chosen.get(f"metrics.{column}"),
-            chosen.get(f"evaluations.{column}"),
+        if (
+            not values
+            or column.startswith("max_")
+            or ""
+            in (
+                chosen.get(f"metrics.{column}"),
+                chosen.get(f"evaluations.{column}"),
+            )
         ):
             continue
         if names_a_verdict(column) and _is_verdicts(values):
@@ -278,12 +283,17 @@ def _content(sample: list[Json], column: str) -> str:
 
 def _promptfoo_groups(columns: list[str]) -> dict[str, dict[str, str]]:
     """Newer promptfoo follows each `[provider] prompt` column with Status, Score and more."""
-    keys = ("output", "status", "score", "", "reason")
-    return {
-        column: {key: own for key, own in zip(keys, columns[n:], strict=False) if key}
-        for n, column in enumerate(columns[:-1])
-        if column.startswith("[") and re.fullmatch(r"Status( \(\d+\))?", columns[n + 1])
-    }
+    keys = {"Status": "status", "Score": "score", "Grader Reason": "reason", "Comment": "comment"}
+    runs: dict[str, dict[str, str]] = {}
+    own: dict[str, str] = {}
+    for column in columns:
+        if column.startswith("["):
+            own = runs[column] = {"output": column}
+        elif own:
+            name = re.sub(r" \(\d+\)$", "", column)
+            metric = name.startswith("Metric: ") and name.replace("Metric: ", "metrics.")
+            own[keys.get(name) or metric or name] = column
+    return {run: own for run, own in runs.items() if "status" in own}
 
 
 def _paired(sample: list[Json], columns: list[str]) -> dict[str, dict[str, str]]:

@@ -9,8 +9,8 @@ from workbench.core.readers.scores import words_of
 # For each field, the likeliest names come first.
 _USUAL_NAMES = {
     "trace_id": "trace_id id uuid request_id interaction_id log_id message_id",
-    "input": "input input_text question user_input user_query query user_message user_prompt prompt"
-    " instruction request inputs problem user",
+    "input": "input input_text question user_input user_query query user_message user_prompt"
+    " prompt instruction request inputs problem user",
     "output": "output output_text response model_output actual_output generated_answer model_answer"
     " model_response completion prediction answer reply assistant_message agent_response"
     " final_answer actual outputs generation assistant",
@@ -18,8 +18,8 @@ _USUAL_NAMES = {
     " chat_history chat_messages",
     "system": "system system_prompt system_message",
     "tool_calls": "tool_calls tools_called",
-    "status": "passed pass pass_fail is_correct correct success is_success succeeded verdict resolved"
-    " outcome result grade judgement judgment label correctness ok status",
+    "status": "passed pass pass_fail is_correct correct success is_success succeeded verdict"
+    " resolved outcome result grade judgement judgment label correctness ok status",
     "score": "score final_score overall_score total_score reward eval_score accuracy grade",
     "reason": "reason failure_reason fail_reason explanation rationale critique judge_reason"
     " grader_reason reasoning",
@@ -32,8 +32,8 @@ _USUAL_NAMES = {
     " gold gold_answer correct_answer target ideal",
     "expected_tool_calls": "expected_tool_calls expected_tools",
     "run": "run run_name experiment experiment_name variant config configuration run_id",
-    "case_id": "case_id case test_id test_case test_case_id task_id question_id sample_id example_id"
-    " instance_id item_id problem_id test_name test scenario task",
+    "case_id": "case_id case test_id test_case test_case_id task_id question_id sample_id"
+    " example_id instance_id item_id problem_id test_name test scenario task",
     "trial": "trial trial_index repeat repetition attempt epoch",
     "model": "model model_name model_id llm",
     "agent": "agent agent_name",

@@ -1,6 +1,5 @@
 """A table's row as a trace, or as one trace for each run of a wide table."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +20,7 @@ from workbench.core.readers.payloads import (
     request_text,
     structure,
 )
-from workbench.core.readers.records import BadRecordError, Json
+from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json
 from workbench.core.readers.scores import status_from
 from workbench.core.readers.tables import cells
 from workbench.core.readers.tables.layout import Layout
@@ -64,6 +63,9 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
     native = {key: extra.pop(key) for key in _NATIVE_SECTIONS if mapping(structure(extra.get(key)))}
     if mapping(structure(values.get("expected"))).keys() & {"output", "tool_calls"}:
         native["expected"] = values.pop("expected")
+    if run and extra and not fields.keys() & {"input", "case_id", "trace_id", "messages"}:
+        # The columns that belong to no run are the question, as promptfoo's variables are.
+        values["input"] = as_text(extra if len(extra) > 1 else next(iter(extra.values())))
     trace = _content(values)
     if objects(events := structure(extra.get("events"))) and "type" in events[0]:
         trace["events"] = structure(extra.pop("events"))
@@ -104,7 +106,7 @@ def _place(
     values: Json, fields: dict[str, str], run: str | None, trace: Json, context: Context
 ) -> Json:
     own_id, case = _name(values.get("trace_id")), _name(values.get("case_id"))
-    own_run = re.sub(r"[\[\]]", "", run).replace("/", "-") if run else _name(values.get("run"))
+    own_run = re.sub(r"^\[(.*?)\] ", r"\1 ", run) if run else _name(values.get("run"))
     own_run = "-".join(filter(None, (context.sheet, own_run)))
     judged = fields.keys() & {"status", "score"} and "case_id" in fields
     if context.options.run:
@@ -112,14 +114,11 @@ def _place(
     else:
         name = own_run or (context.run() if judged else "")
     trial = cells.amount(values.get("trial"), fields.get("trial", "trial"))
-    if name and not case:
-        asked = as_text(dig(trace, "input", "text")).encode()
-        case = (
-            own_id or (asked and f"case-{hashlib.blake2b(asked, digest_size=5).hexdigest()}") or ""
-        )
+    case = case or (own_id if name else "")
+    unnamed = {CASE_CONTENT: dig(trace, "input", "text")} if name and not case else {}
     if case and trial is not None and own_id in ("", case):
         own_id = f"{case}-trial-{trial}"
-    return present(trace_id=own_id, run=name, case_id=case, trial=trial)
+    return present(trace_id=own_id, run=name, case_id=case, trial=trial, **unnamed)
 
 
 def _content(values: Json) -> Json:
