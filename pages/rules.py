@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import prompts, ui
 from workbench.app.rule_parts import KINDS, MOST_SHOWN, chosen_options, show_matches, show_preview
 
 SHOWN = "shown_rule"
@@ -30,10 +30,7 @@ def show(name: str | None = None) -> None:
 
 ui.header("Detection rules", "Find failures in traces that came with no verdict.")
 read_only = ui.project().read_only
-if not ui.query(Project.sample_sources):
-    st.info("There are no traces to look through yet.")
-    ui.link("imports", "Import traces")
-    st.stop()
+prompts.require_traces()
 
 saved = ui.query(Project.rules)
 writing, reading = st.columns([1, 2], gap="large")
@@ -94,7 +91,8 @@ with reading:
         with st.container(horizontal=True, vertical_alignment="center"):
             flagged = ui.counted(matches.attrs["total"], "trace")
             st.subheader(ui.md(f"{shown} flags {flagged}"), anchor=False)
-            ui.link("map", "Group them on the map")
+            prompts.offer_discovery()
+            ui.link("map", "Open the map")
         show_matches(matches, matches.attrs["total"])
     elif options is None:
         st.info("The matches appear here as soon as the rule is complete.")

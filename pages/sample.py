@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import prompts, ui
 from workbench.app.marking import (
     NOTE_SHORTCUT,
     PLACE,
@@ -17,10 +17,7 @@ from workbench.app.marking import (
 
 ui.header("Mark a sample", "Judge traces drawn at random to learn the failure rate.", undo=True)
 members = ui.query(Project.sample)
-if not ui.query(Project.sample_sources):
-    st.info("There are no traces to draw from yet.")
-    ui.link("imports", "Import traces")
-    st.stop()
+prompts.require_traces()
 if members.empty:
     with st.container(border=True, width=520):
         draw_form()
@@ -48,6 +45,7 @@ with judging:
             marking_form(member.trace_id, member.note, member.verdict in ("pass", "fail"))
             tool_results_button()
         else:
+            prompts.offer_discovery()
             ui.link("map", "See the failures on the map")
     with st.container(border=True):
         show_estimate()

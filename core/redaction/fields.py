@@ -14,9 +14,9 @@ _QUOTE = f"[{QUOTES}]"
 _INNER = r"['\x01-\x05]"
 _SEPARATORS = (
     # OpenTelemetry attributes and HAR headers put the name in one field and the value in another.
-    rf"{_QUOTE}, ?(?:{_QUOTE}type{_QUOTE}: ?{_QUOTE}\w+{_QUOTE}, ?)?{_QUOTE}value{_QUOTE}: ?",
+    rf"{_QUOTE},\s*(?:{_QUOTE}type{_QUOTE}: ?{_QUOTE}\w+{_QUOTE},\s*)?{_QUOTE}value{_QUOTE}: ?",
     rf"{_QUOTE}\s*:\s*",
-    rf"(?:{_INNER}\]?|\*\*|\))? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
+    rf"(?:{_INNER}\]?|\*\*|[).])? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
     rf"{_QUOTE}, ?",
     r" (?:is|was|to):? ",
     r"[> ]",
@@ -40,7 +40,8 @@ _NAME_START = re.compile(rb"[\w.-]*")
 _FILLER = _compile(
     r"|true|false|null|none|nil|undefined|n/a|yes|no|required|optional|missing|invalid|expired"
     r"|incorrect|str|string|int|bool|any|bearer|basic|include|omit|same-origin|[*x.•]+"
-    r"|\$\{[^}]{1,80}\}|\$[A-Z_]+|\{\{?[\w .]*\}\}?|<[\w -]*>|%s|\[?redacted\]?|\[filtered\]"
+    r"|\$\{[^}]{1,80}\}|\$(?-i:[A-Z_]+)|\{\{?[a-z_ .]*\}\}?|<[a-z_ -]*>|%s"
+    r"|\[?redacted\]?|\[filtered\]"
 )
 _STAND_IN = re.compile(STAND_IN.encode())
 _SCHEME = _compile(r"(?:bearer|basic|token|digest|apikey) +")
@@ -52,9 +53,13 @@ _ELEMENT = _compile(r'[^<>"]++(?=</)')
 _COOKIES = _compile(rf"[\w.-]{{1,200}}=[^\r\n{QUOTES}]*")
 _COOKIE_VALUE = _compile(r"=([^\s;]{12,})")
 _SOURCE_CODE = _compile(
-    r"[a-z_][\w.]*[(\[].*|[a-z_]+(?:\.[a-z_]+)+|\w*(?:password|token|secret|key)"
+    r"[a-z_.]{1,80}[(\[](?:[\w.]{0,80}[)\]][.,;)]*)?"
+    r"|(?:\w{1,40}\.){0,4}(?:api_key|access_token|password|token|secret)[,;)]*"
+    r"|(?:\w{1,40}\.){1,4}\w{0,40}(?:key|token|secret|password)[,;)]*"
 )
+_PREDICATE = _compile(r"\w*(?:ed|ing|ly|ble)|correct|unknown|secure|should|cannot|please|always")
 _PLAIN_WORDS = _compile(r"[a-z]{1,19}(?:[-_'][a-z]{1,19})*|\W+")
+_LETTERS_AND_DIGITS = _compile(rf"{_QUOTE}?(?=[^\s\"]{{0,40}}\d)[a-z][^\s{QUOTES}]{{5}}")
 _NUMBER = _compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 _SCHEMA = _compile(
     rf"\{{\s*{_QUOTE}(?:description|title|anyOf|\$ref"
@@ -126,6 +131,8 @@ def _is_label(text: bytes, name: str, kind: str, separator: re.Match[bytes]) -> 
         return _HEADER_PAIR.search(text, max(position - 80, 0), position) is not None
     if written == b" " and kind in (PASSWORD, TOKEN):
         return kind == PASSWORD
+    if name.lower() == "pass":  # Also a verdict, or a count of them.
+        return _LETTERS_AND_DIGITS.match(text, separator.end()) is not None
     if name == "token":  # A model's log probabilities name each piece of its answer so.
         return b"logprob" not in text[max(position - 80, 0) : position + 100]
     return not (name.lower() == "pwd" and b"/" in text[separator.end() : separator.end() + 2])
@@ -141,8 +148,9 @@ def _closing(quote: bytes) -> re.Pattern[bytes]:
 def _quoted(text: bytes, kind: str, start: int, end: int) -> list[Span]:
     if kind not in _PERSONAL:
         return _secret(text, start, end)
-    if match := _PERSONAL[kind].match(text, start, end):
-        return [Span(start, match.end(), SECRET if kind == CODE else kind)]
+    find = _PERSONAL[kind].search if kind == "phone" and end - start < 60 else _PERSONAL[kind].match
+    if (match := find(text, start, end)) and not _STAND_IN.search(text, start, end):
+        return [Span(*match.span(), SECRET if kind == CODE else kind)]
     if kind == "birth_date" and end - start <= 40 and digits_of(text[start:end]):
         return [] if _STAND_IN.search(text, start, end) else [Span(start, end, kind)]
     return []
@@ -161,7 +169,9 @@ def _secret(text: bytes, start: int, end: int) -> list[Span]:
 def _whole_number(kind: str, number: re.Match[bytes]) -> list[Span]:
     digits = number[0].removesuffix(b".0")
     if kind == "birth_date":
-        return [Span(*number.span(), kind)]
+        # A small fraction under this name is a score for extracting the date.
+        is_part_of_date = b"." not in (digits if len(digits) >= 4 else number[0])
+        return [Span(*number.span(), kind)] if is_part_of_date else []
     if not digits.isdigit() or len(digits) < (6 if kind == TOKEN else 3):
         return []
     if kind in _PERSONAL and not _PERSONAL[kind].fullmatch(digits):
@@ -207,16 +217,27 @@ def _unquoted(text: bytes, name: str, kind: str, separator: bytes, start: int) -
         return _secret(text, *match.span())
     if scheme := _SCHEME.match(text, start):
         start = scheme.end()
-    assigned = separator == b"="
-    match = (_BARE_IN_QUERY if assigned else _BARE).match(text, start)
-    if match is None or _STAND_IN.match(text, start) or _FILLER.fullmatch(match[0].rstrip(b",.)")):
+    match = (_BARE_IN_QUERY if separator == b"=" else _BARE).match(text, start)
+    if match is None or _STAND_IN.match(text, start) or _SOURCE_CODE.fullmatch(match[0]):
         return []
     value = match[0].rstrip(b".,;:)]}")
-    if len(value) < 100 and _SOURCE_CODE.fullmatch(value):
-        return []
-    # In prose the next word is seldom the secret: "the password is wrong", "token: expected".
-    ends_line = text[match.end() : match.end() + 1] in b'\r\n"' + INNER_QUOTES
-    stated = assigned or (kind == PASSWORD and separator.strip() in (b":", b"=") and ends_line)
-    if not stated and (len(value) < 6 or _PLAIN_WORDS.fullmatch(value.rstrip(b"!?*"))):
+    is_stated = separator == b"=" or scheme is not None
+    if _FILLER.fullmatch(match[0].rstrip(b",.)")) or not (
+        is_stated or _reads_as_secret(text, kind, separator, match)
+    ):
         return []
     return _secret(text, start, start + len(value))
+
+
+def _reads_as_secret(text: bytes, kind: str, separator: bytes, word: re.Match[bytes]) -> bool:
+    """In prose the next word is seldom the secret: "the password is wrong", "token: expected"."""
+    bare = word[0].rstrip(b".,;:)]}!?*")
+    if len(bare) >= 6 and not _PLAIN_WORDS.fullmatch(bare):
+        return True
+    if kind != PASSWORD or separator == b" ":
+        return False
+    ends_line = text[word.end()] in b'\r\n"' + INNER_QUOTES
+    could_be = len(bare) >= 6 and not _PREDICATE.fullmatch(bare)
+    if separator.strip(b"* ") in (b":", b"="):
+        return ends_line or could_be
+    return could_be and separator != b" to " and (ends_line or bare != word[0])

@@ -13,18 +13,19 @@ CODE = "code"
 _ENDINGS = {
     PASSWORD: "pass_words?|passwd|pass_phrase|pass_code|pwd|client_secret"
     "|password_(?:hash|confirm|confirmation|[12])|(?:db|smtp|user|admin|mail|ftp|redis)_pass"
+    "|(?:secret|password|api_key)_(?:value|string)"
     "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)"
     "_keys?",
     TOKEN: "token|(?:access|refresh|api|auth)_tokens|secrets?|authorization|auth|credentials?"
     "|cookies?|jwt|bearer|phpsessid|jsessionid",
     CODE: "cvv2?|cvc|pin|pin_code|otp|security_code",
-    "birth_date": "dobs?|birth_dates?|birth_day|dates?_of_birth|born_on|i_was_born",
+    "birth_date": "d_o_bs?|birth_dates?|birth_day|dates?_of_birth|born_on|i_was_born",
     "phone": "(?:phone|telephone|mobile|cell|fax)(?:_numbers?|_no)?|phones|tel|msisdn|whatsapp"
     "|(?:call|text|reach)_(?:me|us)_(?:at|on)",
     "ssn": "ssns?|social_security(?:_number|_no)?",
     "card": "(?:card|cc)_(?:number|num|no)|(?:credit|debit)_card",
 }
-ENDINGS = "|".join(_ENDINGS.values()).replace("_", "[ _.-]?")
+ENDINGS = "|".join(_ENDINGS.values()).replace("_", "[ _.-]?") + r"|\bpass"
 """Matches the end of any telling name, in lower case."""
 
 # `PGPASSWORD` and `accesstoken` have no break between their words, but `hotel` is no `tel`.
@@ -50,6 +51,8 @@ def snake_case(name: str) -> str:
 def kind_of_name(name: str) -> str | None:
     """What a field of this name holds, or None where the name does not tell."""
     words = snake_case(name)
+    if words == "pass":
+        return TOKEN
     if " " not in name and _HARMLESS.search(words):
         return None
     return next((kind for kind, ending in _KINDS if ending.search(words)), None)

@@ -13,7 +13,7 @@ from workbench.core.redaction.splice import Hit, as_document, splice
 
 # Replacing a value that touches other text can uncover a second one, which takes another pass.
 _MOST_PASSES = 4
-_BEFORE = frozenset(b" \t\n\"'\x01\x02:=,([<")
+_BEFORE = frozenset(b" \t\n\"'\x01\x02:=,([<+-")
 _AFTER = frozenset(b" \t\n\"'\x01\x02:;,.)]}>")
 
 

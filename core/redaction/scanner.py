@@ -63,10 +63,15 @@ class Scanner:
             yield from fields.labelled_values(text, pattern, self._kind_of)
             return
         kind, _, check = self._shapes[index]
-        group = pattern.groups
-        for match in pattern.finditer(text):
-            if bounds := check(text, *match.span(group)) if check else match.span(group):
+        group, position = pattern.groups, 0
+        while match := pattern.search(text, position):
+            start, position = match.span(group)
+            if bounds := check(text, start, position) if check else (start, position):
                 yield Span(bounds[0], bounds[1], kind)
+                position = bounds[1]
+            elif kind == "card":
+                # In `2024 4539 1488 0343 6467` the card starts inside the refused candidate.
+                position = start
 
     def _kind_of(self, name: str) -> str | None:
         settings = self._settings

@@ -79,9 +79,10 @@ def _card(text: bytes, start: int, end: int) -> tuple[int, int] | None:
 
 def _grouped_card(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     """A security code or a year may follow the number, and is no part of it."""
-    for stop in (end, start + 19):
-        if stop <= end and is_card(digits_of(text[start:stop])):
-            return None if text[stop : stop + 1].isdigit() else (start, stop)
+    for stop in (start + 19, end):
+        is_whole = stop <= end and not text[stop : stop + 1].isdigit()
+        if is_whole and is_card(digits_of(text[start:stop])):
+            return start, stop
     return None
 
 
@@ -109,7 +110,7 @@ def _iban(text: bytes, start: int, _: int) -> tuple[int, int] | None:
 
 
 _REFERENCE = re.compile(
-    rb"\b(?:order|ord|invoice|inv|tracking|ticket|ref|reference|sku|part|serial|isbn|case)"
+    rb"\b(?:order|ord|invoice|inv|tracking|ticket|ref|reference|sku|part|serial|isbn)"
     rb"(?:[ _]?(?:id|number|no))?(?: is)?[\"'\x01-\x05#:=. -]{1,6}\Z",
     re.IGNORECASE,
 )
@@ -162,6 +163,7 @@ def _ssn(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     return None if never_issued else _stands_alone(text, start, end)
 
 
+_DOCUMENTATION = (b"192.0.2.", b"198.51.100.", b"203.0.113.", b"2001:db8:")
 _VERSION = re.compile(
     rb"(?:(?:version|\bver|\bv|release|build|firmware|section)(?: is)?[\"'\x01-\x05:=. ]{1,6}"
     rb"|[=~<>]=|-cu\d\d +|(?:chrome|edg|safari|firefox|opr)/)\Z",
@@ -174,7 +176,9 @@ def _public_address(text: bytes, start: int, end: int) -> tuple[int, int] | None
         address = ip_address(text[start:end].decode())
     except ValueError:
         return None
-    if not address.is_global or address.is_multicast:
+    # Examples use the documentation ranges for public addresses.
+    is_public = address.is_global or text.startswith(_DOCUMENTATION, start)
+    if not is_public or address.is_multicast:
         return None
     if address.version == 4 and (
         text[end : end + 1].isalnum()
@@ -211,7 +215,7 @@ def _basic_credentials(text: bytes, start: int, end: int) -> tuple[int, int] | N
     return (start, end) if ":" in login and login.isprintable() else None
 
 
-_VARIABLE_OR_PORT = re.compile(rb"\$?\{|<|\*\*\*|\d{2,5}[?#]\w*=")
+_VARIABLE_OR_PORT = re.compile(rb"\$?\{|<|\*\*\*|\d{2,5}(?:/|[?#]\w*=)|[\da-f:]*\]")
 
 
 def _not_a_variable(text: bytes, start: int, end: int) -> tuple[int, int] | None:
@@ -266,7 +270,7 @@ SHAPES = (
     Shape(
         "phone",
         rf"{_NO_NUMBER}((?:1{_GAP}?)?\(\d{{3}}\){_GAP}?\d{{3}}{_GAP}?\d{{4}}"
-        rf"|(?:1{_GAP})?\d{{3}}{_GAP}\d{{3}}{_GAP}\d{{4}})",
+        rf"|(?:1{_GAP})?(?:[2-9]\d\d{_GAP}|\d{{3}}-)\d{{3}}{_GAP}\d{{4}})",
         _stands_alone,
     ),
     Shape(
@@ -288,7 +292,7 @@ SHAPES = (
         SECRET,
         rf"-----BEGIN {_PEM_LABEL}(?:[\w\s+/=:,.\\]|-[A-Za-z0-9])*(?:-----END {_PEM_LABEL})?",
     ),
-    Shape(SECRET, rf"://[^\s/:{QUOTES}]*:([^\s/{QUOTES}]+)@", _not_a_variable),
+    Shape(SECRET, rf"://[^\s/:{QUOTES}]*:([^\s/{QUOTES}]+|[^\s@{QUOTES}]+)@", _not_a_variable),
     Shape(SECRET, rf"\s(?:-u|--user)[ =]['\x01]?[\w.@-]+:([^\s{QUOTES}]{{5,}})", _not_a_variable),
     Shape(SECRET, r"[?&](?i:key|pass|pw|sig|(?:x-[a-z]+-)?signature)=([\w%.~+/=-]{6,})"),
     Shape(SECRET, r"hooks\.slack\.com/services/([\w/]{20,})"),

@@ -78,19 +78,12 @@ def splice(plain: PlainText, hits: list[Hit], key: bytes) -> bytes:
     done, copied, keys_changed = 0, 0, False
     for start, end, hit in _without_overlaps(hits):
         cursor.move_to(start)
-        bounds = (
-            _string_part(cursor, start, end, hit)
-            if cursor.in_string
-            else _number(cursor, start, end)
-        )
+        bounds = (_string_part if cursor.in_string else _number)(cursor, start, end, hit)
         if bounds is None or bounds[0] < done:
             continue
         start, done = bounds
-        quote = _quote_needed(cursor, start, done)
-        # Two traces whose ids are secrets must stay two.
-        removed = hit.kind == SECRET and cursor.key_before(cursor.opening + 1) not in _IDENTITIES
-        replacement = REMOVED if removed else stand_in(key, hit.kind, hit.value)
-        pieces += (document[copied : plain.in_document(start)], quote, replacement, quote)
+        replacement = _replacement(cursor, start, done, hit, key)
+        pieces += (document[copied : plain.in_document(start)], replacement)
         copied = plain.in_document(done)
         keys_changed = keys_changed or cursor.in_key()
     if not pieces:
@@ -122,7 +115,7 @@ def _string_part(cursor: _Cursor, start: int, end: int, hit: Hit) -> tuple[int, 
     return None if cursor.key_before(cursor.opening + 1) in protected else bounds
 
 
-def _number(cursor: _Cursor, start: int, end: int) -> tuple[int, int] | None:
+def _number(cursor: _Cursor, start: int, end: int, hit: Hit) -> tuple[int, int] | None:
     """The whole number that a hit outside any string lies in."""
     text, earliest = cursor.text, start - 32
     while start > earliest and text[start - 1] in _NUMBER_BYTES:
@@ -132,7 +125,18 @@ def _number(cursor: _Cursor, start: int, end: int) -> tuple[int, int] | None:
         return None
     if text[number.end()] in _NUMBER_BYTES or cursor.key_before(start) in _STRUCTURE:
         return None
-    return None if cursor.in_metrics() else number.span()
+    is_doubtful = hit.rank == GUESSED and hit.kind not in ("phone", "card", "ssn")
+    return None if is_doubtful and cursor.in_metrics() else number.span()
+
+
+def _replacement(cursor: _Cursor, start: int, end: int, hit: Hit, key: bytes) -> bytes:
+    # A table's column of card numbers is read as a metric, which cannot hold text.
+    if not cursor.in_string and cursor.in_metrics():
+        return b"null"
+    # Two traces whose ids are secrets must stay two.
+    removed = hit.kind == SECRET and cursor.key_before(cursor.opening + 1) not in _IDENTITIES
+    quote = _quote_needed(cursor, start, end)
+    return quote + (REMOVED if removed else stand_in(key, hit.kind, hit.value)) + quote
 
 
 def _quote_needed(cursor: _Cursor, start: int, end: int) -> bytes:

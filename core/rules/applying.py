@@ -71,13 +71,21 @@ class Preview:
 
 def preview(store: Store, rule: Rule, limit: int | None, progress: Progress = silent) -> Preview:
     everywhere = rule.model_copy(update={"include_passes": True})
-    chunks = [found for _, found in _scan(store, [everywhere], "true", progress)]
+    chunks = [found for _, found in _scan(store, [everywhere], _worth_reading(rule), progress)]
     found = pa.concat_tables([_MATCH.empty_table(), *chunks])
     chosen = {"passes": rule.include_passes}
     with store.read() as db, registered(db, "found", found):
         [counts] = records(db, _PREVIEW_COUNTS, chosen)
         examples = records(db, _PREVIEW_EXAMPLES, chosen | {"limit": limit})
     return Preview(rule, **counts, examples=examples)
+
+
+def _worth_reading(rule: Rule) -> str:
+    """A condition on the stored columns that every match meets, which spares reading the rest."""
+    if rule.kind == "latency":
+        return f"latency_ms > {rule.above!r}"
+    narrow = {"tool_error": "tool_errors > 0", "empty_answer": "NOT regexp_matches(output, '\\w')"}
+    return narrow.get(rule.kind, "true")
 
 
 def apply_rules(store: Store, progress: Progress = silent) -> None:

@@ -28,7 +28,7 @@ def booking(**arguments):
             "input": [{"role": "assistant", "content": "1 true thing"}],
             "events": [call | {"arguments": arguments}],
             "outcome": {"status": "failure", "feedback": {"rating": "negative", "score": 123456}},
-            "metrics": {"input_tokens": 123456, "pin": 1234, "bytes": 4539148803436467},
+            "metrics": {"input_tokens": 123456, "steps": 123456, "dob": 1.0},
             "spans": [{"span_id": "4539148803436467"}],
             "trial": 123456,
         }
@@ -58,6 +58,16 @@ def test_no_pattern_of_a_user_can_wreck_a_trace(pattern):
     assert (after.outcome, after.trial) == (before.outcome, before.trial)
     assert list(after.metrics.values()) == list(before.metrics.values())
     assert after.tool_calls[0].timestamp == before.tool_calls[0].timestamp
+
+
+def test_a_private_number_among_the_metrics_becomes_unmeasured():
+    metrics = {"account": 4539148803436467, "phone": 4158675309, "steps": 12}
+    redacted = redactor.redact_json(Trace(input="Hi", metrics=metrics).to_json())
+    assert Trace.model_validate_json(redacted).metrics == {
+        "account": None,
+        "phone": None,
+        "steps": 12,
+    }
 
 
 def test_a_value_found_once_is_replaced_throughout():

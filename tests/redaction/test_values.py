@@ -59,6 +59,7 @@ def test_a_value_has_one_stand_in_however_it_is_encoded(kind, value):
     [
         "postgres://app:{}@db.example.org:5432/main",
         "redis://:{}@cache",
+        "Password: {} (do not share)",
         "https://x.test/?user=a&password={}&v=2",
         "https://x.test/?key={}",
         "export PGPASSWORD={}",
@@ -81,6 +82,22 @@ def test_a_secret_is_known_by_its_label(wording):
     for encode in (str, json.dumps):
         text = encode(wording.format("tr0ub4dor"))
         assert redactor.redact_text(text) == encode(wording.format(GONE))
+
+
+@pytest.mark.parametrize(
+    ("wording", "secret"),
+    [
+        ("https://x.test/?password={}", "supersecret"),
+        ("https://x.test/?password={}", "correct.horse"),
+        ("mysql://app:{}@db/main", "ab/cd+ef"),
+        ("My password is {}. Thanks", "swordfish"),
+        ("Password: {} for now", "swordfish"),
+        ("authorization: bearer {}", "abcdefgh"),
+        ('{{"user": "ann", "pass": "{}"}}', "hunter22"),
+    ],
+)
+def test_a_secret_that_looks_like_something_else_is_removed(wording, secret):
+    assert redactor.redact_text(wording.format(secret)) == wording.format(GONE)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +165,10 @@ def test_every_spelling_shares_a_stand_in(spellings):
         "sk-learn-compatible-estimators task-0123456789abcdef0123",
         "Bearer authentication, Basic plan, the password is incorrect. Unexpected token: }",
         "token = get_token(); password=password; api_key=${OPENAI_API_KEY}; PWD=/srv/app",
-        "http://localhost:8080/a",
+        "http://localhost:8080/@ann, http://[::1]/@ann, 100 200 3000",
+        "Your password is changing. Ask for the password to continue. Invalid password: too short",
+        "Client(api_key=settings.OPENAI_KEY, password=hash(given), token=token)",
+        {"pass": "true", "first pass": "draft 12", "report": "pass: 12/20"},
         {"page_token": "Zq8Xw3Lm9T", "nextPageToken": "Zq8Xw3Lm9T", "token_usage": {"total": 5}},
         {"input_tokens": 123456, "max_tokens": 100000, "eos_token": "</s>", "hotel": "4158675309"},
         {"token": "Hello", "logprob": -0.1},
@@ -166,6 +186,10 @@ def test_harmless_values_are_left_alone(value):
 
 def test_an_address_in_a_file_name_is_found():
     assert redactor.redact_text(f"{EMAIL}.json") == redactor.redact_text(EMAIL) + ".json"
+
+
+def test_a_card_is_found_between_other_numbers():
+    assert redactor.redact_text(f"2024 {CARD} 123") == f"2024 {redactor.redact_text(CARD)} 123"
 
 
 def test_values_that_touch_each_other_are_both_found():

@@ -172,6 +172,16 @@ def test_a_preview_counts_matches_and_saves_nothing(traffic):
     assert failing(traffic) == {"failed"}
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"), [("tool_error", {}), ("empty_answer", {}), ("latency", {"above": 5})]
+)
+def test_a_preview_finds_what_the_saved_rule_finds(project, kind, options):
+    faulty = {"input": "a", "output": " \n", "events": DECLINED, "metrics": {"latency_ms": 6}}
+    project.ingest([faulty, {"input": "b", "output": "好", "metrics": {"latency_ms": 5}}])
+    assert project.preview_rule(kind, **options).matches == 1
+    assert len(project.rule_matches(project.add_rule(kind, **options).name)) == 1
+
+
 def test_a_saved_rule_is_evidence_and_signature_until_it_is_removed(traffic):
     traffic.add_rule("phrase", name="refusal", phrases="cannot help")
     assert failing(traffic) == {"open", "failed"}

@@ -8,8 +8,11 @@ from typing import Any
 
 from workbench.api.imports import ImportMethods
 from workbench.core.detect import evidence_in
-from workbench.core.models import Trace
-from workbench.core.readers import FileInfo, Problem, read
+from workbench.core.models import RunInfo, Trace
+from workbench.core.readers import FileInfo, Problem, ReadOptions, read
+from workbench.core.readers.recognition import recognise
+from workbench.core.readers.sources import find_sources
+from workbench.core.readers.tables.layout import columns_of
 from workbench.core.redaction import Finding, stand_ins
 from workbench.views.transcript import Transcript
 
@@ -48,7 +51,8 @@ class PreviewMethods(ImportMethods):
 
         options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)
         reading, redactor = read(source, options), self.redactor()
-        items = (item for batch in reading.batches() for item in batch.items())
+        everything = (item for batch in reading.batches() for item in batch.items())
+        items = (item for item in everything if not isinstance(item, RunInfo))
         prepared = prepare(islice(items, _RECORDS_READ), redactor)
         transcripts = []
         for row in prepared.rows.select(["source_id", "run", "body"]).to_pylist():
@@ -64,3 +68,8 @@ class PreviewMethods(ImportMethods):
             problems=[Problem(**redactor.redact(asdict(p))) for p in prepared.problems],
             is_whole=next(items, None) is None,
         )
+
+    def columns_in(self, file: Any) -> list[str]:
+        """The columns of a table, or the keys of JSON records, that a mapping can name."""
+        parts = (part for source in find_sources(file) for part in recognise(source, ReadOptions()))
+        return columns_of([record for part in parts for record in part.sample])
