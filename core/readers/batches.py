@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.core.models import RunInfo
 from workbench.core.readers.format import WRONG_SHAPE, Context, Format, explain
+from workbench.core.readers.messages import is_message
 from workbench.core.readers.pieces import Piece
 from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json, Problem, Record
 from workbench.core.readers.registry import format_named
@@ -37,7 +38,7 @@ def _record(raw: bytes, exact: bool | None) -> Json | BadRecordError:
 def as_record(value: Any) -> Json | BadRecordError:
     if isinstance(value, dict):
         return value
-    if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
+    if isinstance(value, list) and value and is_message(value[0]):
         return {"messages": value}
     return BadRecordError("not a JSON object")
 

@@ -75,7 +75,7 @@ def _refuse_other_content(name: str, head: bytes) -> None:
         why = "it is XML or HTML, but no JUnit report"
     elif name.lower().endswith((".yaml", ".yml", ".toml")):
         why = "it holds settings or a test suite; import the results of running it"
-    elif len(re.findall(rb"[\0-\x08]", head[:1000])) > 10:
+    elif len(re.findall(rb"[\x01-\x08]", head[:1000])) > 10:
         why = "it is a binary file"
     if why:
         formats = ", ".join(format_names())

@@ -12,7 +12,14 @@ _RIGHT = re.compile(r"\b(correct(ness)?|pass(ed)?|success(ful)?|exact match|reso
 _GOOD = re.compile(r"\b(helpful|accura|valid|faithful|grounded|relevan|quality|match|safe)")
 _BAD = re.compile(r"\b(hallucinat|toxic|harmful|pii|error|fail|incorrect|unsafe|violat|refus)")
 _FEEDBACK = re.compile(r"\b(thumbs?|vote|liked?)\b|^(user |human )?feedback$|^user score$")
-_PLAIN_LABELS = {"pass", "passed", "fail", "failed", "correct", "incorrect", "good", "bad"}
+_PLAIN_LABELS = {
+    **dict.fromkeys(
+        ("pass", "passed", "correct", "good", "factual", "faithful", "non-toxic"), True
+    ),
+    **dict.fromkeys(
+        ("fail", "failed", "incorrect", "bad", "hallucinated", "unfaithful", "toxic"), False
+    ),
+}
 
 
 def words_of(name: str) -> str:
@@ -37,7 +44,7 @@ def evaluation(name: Any, value: Any, label: Any = None, reason: Any = None) -> 
     words, spelled = words_of(name), spelled_verdict(score if label is None else label)
     passed = None
     if str(label).lower() in _PLAIN_LABELS:
-        passed = spelled
+        passed = _PLAIN_LABELS[str(label).lower()]
     elif _BAD.search(words):
         passed = not spelled if label is not None and spelled is not None else None
     elif is_feedback(name) or _RIGHT.search(words) or (label and _GOOD.search(words)):

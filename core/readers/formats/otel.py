@@ -142,8 +142,8 @@ def _read(raw: Json, resource: Json) -> Spans:
             start=iso_time(first(raw, *_START)),
             end=iso_time(first(raw, *_END)),
             error=_error(raw, attributes, exceptions[-1] if exceptions else {}),
-            **describe(attributes, resource or _attributes(dig(raw, "resource", "attributes"))),
-        ),
+        )
+        | describe(attributes, resource or _attributes(dig(raw, "resource", "attributes"))),
     )
 
 

@@ -45,7 +45,7 @@ _MODEL = re.compile(
     r"|v\d|model|baseline|candidate|before|after|old|new)"
 )
 _MEASURED = re.compile(
-    r"score|grade|rate|rating|count|tokens|steps|turns|latency|duration|cost|precision|recall|f1"
+    r"score|grade|rate|rating|\bcount|tokens|steps|turns|latency|duration|cost|precision|recall|f1"
 )
 
 
@@ -88,7 +88,9 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
         free = [column for column in free if column not in own]
         fields = _guess(sample, free, chosen, pass_at)
     fields = _with_measures(sample, free, fields, chosen, pass_at)
-    if not runs and not fields.keys() & _SUBSTANCE:
+    if not runs and (
+        not fields.keys() & _SUBSTANCE or (not given and _lacks_header(sample, fields))
+    ):
         raise WorkbenchError(
             f"{name} is not in a known format: no column holds an input, an output or a verdict."
             + _listed(columns),
@@ -110,6 +112,14 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
         day_comes_first(_values(sample, fields.get("recorded_at"))),
         binary_score=all(verdict(score) for score in scores),
     )
+
+
+def _lacks_header(sample: list[Json], fields: dict[str, str]) -> bool:
+    """Whether the only name known is just a first row's `pass`, above more of its kind."""
+    if [key for key in fields if "." not in key] != ["status"] or not status_of(fields["status"]):
+        return False
+    spellings = {str(value).lower() for value in _values(sample, fields["status"])}
+    return bool(spellings & {fields["status"].lower(), "fail", "failed", "failure", "incorrect"})
 
 
 def _listed(columns: list[str]) -> str:
@@ -151,11 +161,13 @@ def _fits(key: str, values: list[Any]) -> bool:
         return bool(values) and _mostly(values[:20], lambda v: is_conversation(structure(v)))
     if key in ("tool_calls", "expected_tool_calls"):
         return _mostly(values, lambda value: isinstance(structure(value), list))
+    if key == "error":
+        return not any(isinstance(number(value), float) for value in values)
     if key == "recorded_at":
         return _mostly(values[:20], is_moment)
     if key in ("score", "trial", "cost_usd") or key.endswith(("_tokens", "_ms", "_s")):
         return _mostly(values, is_amount)
-    return key in ("input", "output", "error", "expected", "tags", "system") or not objects(values)
+    return key in ("input", "output", "expected", "tags", "system") or not objects(values)
 
 
 def _guess(
@@ -215,7 +227,7 @@ def _with_measures(
             if weak and not (pass_at is not None and "score" in fields):
                 fields[f"evaluations.{column}" if "status" in fields else "status"] = column
         elif all(map(is_amount, values)) and (
-            _MEASURED.search(column.lower()) or any(isinstance(number(v), float) for v in values)
+            _MEASURED.search(words_of(column)) or any(isinstance(number(v), float) for v in values)
         ):
             fields[f"metrics.{column}"] = column
     scores = [key for key in fields if re.match(r"metrics\..*(score|grade|rating)", key.lower())]

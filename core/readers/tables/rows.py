@@ -191,7 +191,7 @@ def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
         passed = _PASSED.get(_status(values[key], fields[key], threshold))
         evaluations.append(present(name=key.partition(".")[2], passed=passed))
     feedback = _feedback(values, fields, threshold)
-    if status == "error" or (error and status == "unknown"):
+    if status == "error" or (error and status != "failure"):
         return present(status="error", error=error or reason, feedback=feedback)
     judged = evaluations or fields.keys() & {"status", "score"}
     status = status_from(evaluations) if judged else ""
