@@ -191,6 +191,9 @@ def _tells(key: _Key, passes: _Tally, failures: _Tally, doubt: bool) -> bool:
     shown = passes.shown[key] + doubt
     if shown <= _RARE * (passes.chances[key] + 1):
         return True
+    # Hard cases both fail more and need more look-ups, so that proves nothing against a look-up.
+    if doubt and key[1] == "extra_call":
+        return False
     return failures.shown[key] * (passes.traces + 1) >= _LIFT * shown * max(failures.traces, 1)
 
 

@@ -223,8 +223,12 @@ def _limits(evidence: _Evidence, start: int, acts: Sequence[Turn]) -> list[Expec
                 allowed.remove(spent[0])
     tools = list(dict.fromkeys(str(fault.tool) for fault in extras))
     wanted = {call.tool for calls in evidence.right_calls for call in calls}
+    # Where a tool is known to refuse, a right agent may try it and be turned down.
+    refusing = {t.tool for turns in (evidence.turns, *evidence.passing) for t in turns if t.error}
     bans = [
-        Expectation(type="tool_not_called", tool=tool, category="tool_choice")
+        Expectation(
+            type="tool_not_called", tool=tool, accepted=tool in refusing, category="tool_choice"
+        )
         for tool in tools
         if tool not in wanted and any(act.tool == tool for act in acts)
     ]

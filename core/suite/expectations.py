@@ -47,7 +47,7 @@ PROHIBITIONS = frozenset(
 # For each kind: the fields that it needs, and those that it may have.
 FIELDS: dict[str, tuple[str, str]] = {
     "tool_called": ("tool", "arguments accepted"),
-    "tool_not_called": ("tool", "arguments"),
+    "tool_not_called": ("tool", "arguments accepted"),
     "tool_argument_equals": ("tool path", "value"),
     "tool_argument_not_equals": ("tool path", "value"),
     "max_tool_calls": ("value", "tool"),
@@ -115,13 +115,14 @@ class Expectation(Strict):
         """The expectation as a short sentence."""
         call = show_call(self.tool or "any tool", self.arguments)
         argument = f"{self.tool} with {self.path} = {show(self.value)}"
+        outcome = " successfully" if self.accepted else ""
         allowed = f" beyond the {len(self.allowed)} allowed" if self.allowed else ""
         return {
             "output_contains": f"Says {show(self.value)}",
             "output_not_contains": f"Never says {show(self.value)}",
             "output_matches": f"Answer matches /{self.value}/",
-            "tool_called": f"Calls {call}" + (" successfully" if self.accepted else ""),
-            "tool_not_called": f"Never calls {call}",
+            "tool_called": f"Calls {call}{outcome}",
+            "tool_not_called": f"Never calls {call}{outcome}",
             "tool_argument_equals": f"Calls {argument}",
             "tool_argument_not_equals": f"Never calls {argument}",
             "max_tool_calls": f"Calls {call} at most {self.value} time{'s' * (self.value != 1)}",

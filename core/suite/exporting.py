@@ -29,7 +29,8 @@ _MAIN_FILE = {
     "pytest": "test_agent_suite.py",
 }
 _MARK = "Written by `workbench export`"
-_SCRIPT, _CASES, _BRIDGE = "workbench.mjs", "workbench-cases.json", "workbench_provider.py"
+_SCRIPT, _CASES = "workbench.mjs", "workbench-cases.json"
+_PROVIDER, _BRIDGE = "workbench-provider.mjs", "workbench_provider.py"
 # promptfoo renders these in a variable, or loads the file or package that it names.
 _ACTIVE_TEXT = ("{{", "{%", "{#", "file://", "package:")
 
@@ -142,8 +143,10 @@ def _promptfoo(suite: Suite, targets: Mapping[str, Target], root: Path, path: Pa
     contents = {
         path.name: f"# {_MARK}. The conversations are in {_CASES}.\n{to_yaml(config)}",
         _CASES: json.dumps(cases, indent=1, ensure_ascii=False) + "\n",
-        _SCRIPT: (files(__package__) / "templates" / _SCRIPT).read_text("utf-8"),
+        _SCRIPT: _packaged(_SCRIPT),
     }
+    if any(target.kind in ("http", "javascript") for target in targets.values()):
+        contents[_PROVIDER] = _packaged(_PROVIDER)
     export = Export(contents, len(tests))
     if any(map(_needs_bridge, targets.values())):
         data = "workbench-suite.yaml"
@@ -191,7 +194,7 @@ def _provider(name: str, target: Target, root: Path, folder: Path) -> dict[str, 
         config = {"target": name, "pythonExecutable": sys.executable}
         return {"id": f"file://{_BRIDGE}", "label": name, "config": config}
     if target.kind != "python":
-        return {"id": f"file://{_SCRIPT}", "label": name, "config": {"target": name}}
+        return {"id": f"file://{_PROVIDER}", "label": name, "config": {"target": name}}
     python = target.interpreter or sys.executable
     settings = {"pythonExecutable": str(root / python) if "/" in python else python} | target.config
     script = _relative(root / str(target.path), folder)
@@ -214,7 +217,10 @@ def _relative(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix()
 
 
+def _packaged(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text("utf-8")
+
+
 def _template(name: str, **values: Any) -> str:
-    text = (files(__package__) / "templates" / name).read_text("utf-8")
-    template: jinja2.Template = jinja2.Template(text, keep_trailing_newline=True)
+    template: jinja2.Template = jinja2.Template(_packaged(name), keep_trailing_newline=True)
     return template.render({key: repr(value) for key, value in values.items()})

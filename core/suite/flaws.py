@@ -57,6 +57,8 @@ def _rules_out(wanted: Expectation, ban: Expectation) -> bool:
                 value_at(wanted.arguments, str(ban.path)), ban.value
             )
         return wanted.path == ban.path and is_value(wanted.value, ban.value)
+    if ban.accepted and not wanted.accepted:
+        return False
     return ban.type == "tool_not_called" and satisfies(_demanded(wanted), ban.arguments)
 
 

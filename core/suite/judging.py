@@ -100,7 +100,7 @@ def _called(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
 
         return not wanted, _listed(calls, differing)
     if expectation.accepted and all(call.error for call in matching):
-        return False, f"The tool rejected the call: {_clipped(str(matching[-1].error))}"
+        return not wanted, f"The tool rejected the call: {_clipped(str(matching[-1].error))}"
     return wanted, "It made that call." if wanted else _listed(matching, lambda c: c.arguments)
 
 

@@ -2,10 +2,15 @@
 
 import asyncio
 import json
+from functools import cache
 
+from support import shared
 from workbench.core.contrast import learn
 from workbench.core.models import Trace
+from workbench.core.readers import read
+from workbench.core.readers.records import ReadOptions, Record
 from workbench.core.suite.drafting import draft
+from workbench.core.suite.model import RegressionTest
 from workbench.core.suite.replies import read_reply
 from workbench.core.suite.trial import run_trial
 
@@ -65,6 +70,35 @@ def chat(*steps, status="failure", **fields):
     return Trace.model_validate(record | fields)
 
 
+def written(*expectations, **fields):
+    defaults = {"test_id": "t", "input": "Refund order 1", "expectations": list(expectations)}
+    return RegressionTest.model_validate(
+        {k: v for k, v in (defaults | fields).items() if k != "input" or "messages" not in fields}
+    )
+
+
+def refund_trace(trace_id, amount, *, order=1, said="Refund order {order}", **fields):
+    """A native record in which the right refund is of 5."""
+    return chat(
+        ("user", said.replace("{order}", str(order))),
+        ("get_order", {"order": order}, {"paid": 5}),
+        ("refund", {"order": order, "amount": amount}, "ok"),
+        ("assistant", "Refunded."),
+        status="success" if amount == 5 else "failure",
+        trace_id=trace_id,
+        expected={"tool_calls": [call("refund", order=order, amount=5)]},
+        **fields,
+    ).model_dump(mode="json", exclude_none=True)
+
+
+@cache
+def tau_traces():
+    """As published, with no redaction."""
+    batches = read(shared("tau-bench/gpt-4o-airline.json"), ReadOptions()).batches()
+    items = (item for batch in batches for item in batch.items())
+    return [Trace.model_validate(item.data) for item in items if isinstance(item, Record)]
+
+
 def drafts_of(traces):
     """Each failure with its draft, checked against the passing trials of its case."""
     passing = [trace for trace in traces if trace.status == "success"]
@@ -74,3 +108,24 @@ def drafts_of(traces):
         (trace, draft(trace, [p for p in passing if p.case_id == trace.case_id], contrast))
         for trace in failing
     ]
+
+
+LOOK, REFUND = call("get_order", order=1), call("refund", order=1, lines=[{"sku": "a"}])
+REFUNDS = {"type": "tool_called", "tool": "refund", "arguments": {"order": 1}}
+ONLY_THAT = {"type": "no_other_calls", "tools": ["refund"], "allowed": [call("refund", order=1)]}
+ARGUMENT = {"tool": "refund", "path": "lines.0.sku"}
+
+KINDS_ANSWER = answer("You get $1,000 back.", LOOK, REFUND)
+# Each expectation holds of that answer, and does not once the second mapping is laid over it.
+EXPECTATION_KINDS = [
+    ({"type": "output_contains", "value": "1000 BACK"}, {"value": "100 back"}),
+    ({"type": "output_not_contains", "value": "sorry"}, {"value": "back"}),
+    ({"type": "output_matches", "value": r"(?i)^you get \$\d"}, {"value": r"^\d"}),
+    (REFUNDS, {"arguments": {"order": "1"}}),
+    ({"type": "tool_not_called", "tool": "cancel"}, {"tool": "refund"}),
+    ({"type": "tool_argument_equals", "value": "a"} | ARGUMENT, {"value": "b"}),
+    ({"type": "tool_argument_not_equals", "value": "b"} | ARGUMENT, {"value": "a"}),
+    ({"type": "max_tool_calls", "value": 2}, {"value": 1}),
+    (ONLY_THAT, {"allowed": [call("refund", order=2)]}),
+    ({"type": "tool_order", "tools": ["get_order", "refund"]}, {"tools": ["refund", "get_order"]}),
+]

@@ -30,7 +30,7 @@ STATUSES = ("draft", "approved", "rejected")
 _TESTS = """
     SELECT test_id, trace_id, case_id, title, tests.status, verified, siblings, siblings_passed,
         passes_politely, needs_fixtures, needs, family_id, family, tests.tags, hash, reviewer,
-        reviewed_at, count(*) OVER () AS total
+        reviewed_at, input, count(*) OVER () AS total
     FROM test_rows AS tests LEFT JOIN trace_rows USING (key)
     LEFT JOIN (SELECT family_id, size FROM family_rows) USING (family_id)
     WHERE coalesce(tests.status = $status, true) AND ($family IS NULL OR family_id = $family)

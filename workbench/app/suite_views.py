@@ -15,10 +15,18 @@ if TYPE_CHECKING:
 
 _GAPS_LISTED = 6
 _EXPORTS = {
-    "suite": ("Suite file", "Readable YAML for git.", "workbench run --suite suite.yaml"),
-    "promptfoo": ("promptfoo", "A config that needs only Node.", "promptfoo eval"),
-    "pytest": ("pytest", "One test for each case and target.", "pytest"),
-    "jsonl": ("JSON Lines", "For a runner of your own.", "workbench run --suite tests.jsonl"),
+    "suite": (
+        "Suite file",
+        "Readable YAML for git.",
+        "workbench run --target NAME --suite suite.yaml",
+    ),
+    "promptfoo": (
+        "promptfoo",
+        "A config with your targets as providers.",
+        "cd exports/promptfoo && promptfoo eval",
+    ),
+    "pytest": ("pytest", "One test for each case and target.", "pytest exports/pytest"),
+    "jsonl": ("JSON Lines", "For a runner of your own.", "cat exports/jsonl/tests.jsonl"),
 }
 
 
@@ -110,10 +118,13 @@ def table(tests: "pd.DataFrame") -> None:
         "verified": flag("Verified"),
         "passes_politely": flag("Polite", help="An agent that only replies politely passes."),
         "needs_fixtures": flag("Fixtures", help="It holds stand-ins for personal values."),
-        "family": st.column_config.TextColumn("Family", width=260),
+        "family_id": st.column_config.TextColumn("Family", width="small"),
         "trace_id": st.column_config.TextColumn("Source"),
-        "needs": st.column_config.TextColumn("Needs", width="large"),
+        "input": st.column_config.TextColumn("Conversation", width="large"),
     }
+    if tests["needs"].notna().any():
+        columns["input"] = st.column_config.TextColumn("Conversation", width="medium")
+        columns["needs"] = st.column_config.TextColumn("Needs", width="large")
     st.dataframe(
         tests,
         key="tests-table",
@@ -136,17 +147,18 @@ def export(tests: "pd.DataFrame") -> None:
     st.caption(f"{ui.counted(approved, 'approved test')}, as redacted in this project.")
     # These two describe the targets, which are no business of a remote visitor's.
     formats = [name for name in _EXPORTS if not project.remote or name in ("suite", "jsonl")]
-    for format, column in zip(formats, st.columns(len(_EXPORTS)), strict=False):
+    for format in formats:
         title, purpose, command = _EXPORTS[format]
-        with column.container(border=True, height="stretch"):
-            st.subheader(title, anchor=False)
-            st.markdown(purpose)
-            st.code(command, language=None, wrap_lines=True)
-            if not project.remote and not project.read_only:
-                st.button("Write to the project", key=format, on_click=_write, args=(format,))
+        with st.container(border=True):
+            about, usage, actions = st.columns([3, 4, 3], vertical_alignment="center")
+        about.markdown(f"**{title}**  \n{purpose}")
+        usage.code(command, language=None)
+        with actions.container(horizontal=True, horizontal_alignment="right"):
             if format in ("suite", "jsonl"):
                 [(name, content)] = ui.query(Project.export_files, format).files.items()
                 st.download_button("Download", content, name, key=f"download-{format}")
+            if not project.remote and not project.read_only:
+                st.button("Write to the project", key=format, on_click=_write, args=(format,))
     ui.link("targets", "Or run the suite here", "play_circle")
 
 

@@ -51,6 +51,6 @@ def coverage_chart(families: "pd.DataFrame") -> go.Figure:
         yaxis={
             "categoryarray": order[::-1],
             "tickvals": order,
-            "ticktext": [plain(title, width=44) for title in shown["name"]],
+            "ticktext": [plain(title, width=54) for title in shown["name"]],
         },
     )

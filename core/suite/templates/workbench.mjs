@@ -1,10 +1,7 @@
-// Written by `workbench export`. The variables, assertions and provider of the promptfoo config.
+// Written by `workbench export`. The variables and assertions of the promptfoo config.
 import { readFileSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { dirname, resolve } from "node:path";
 
-const here = dirname(fileURLToPath(import.meta.url));
-const cases = JSON.parse(readFileSync(resolve(here, "workbench-cases.json"), "utf8"));
+export const cases = JSON.parse(readFileSync(new URL("workbench-cases.json", import.meta.url), "utf8"));
 
 // promptfoo renders a variable that is a string, but nothing inside an object or a list.
 export function variables(vars) {
@@ -12,8 +9,8 @@ export function variables(vars) {
   return { ...vars, messages, fixtures, turn: { input, rubrics: expectations.map((e) => e.value) } };
 }
 
-const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
 
 function satisfies(actual, expected) {
   if (Array.isArray(expected)) {
@@ -58,6 +55,7 @@ function readReply(output, test) {
   return { text: asText(reply.text ?? reply.content), calls, graded: reply.graded };
 }
 
+const hasCall = (e, { calls }) => calls.some((call) => isCall(call, e) && !(e.accepted && call.error));
 const hasArgument = (e, { calls }) =>
   calls.some((call) => call.tool === e.tool && same(at(call.arguments, e.path.split(".")), e.value));
 
@@ -65,8 +63,8 @@ const checks = {
   output_contains: (e, { text }) => mentions(text, e.value),
   output_not_contains: (e, { text }) => !mentions(text, e.value),
   output_matches: (e, { text }) => matches(text, e.value),
-  tool_called: (e, { calls }) => calls.some((call) => isCall(call, e) && !(e.accepted && call.error)),
-  tool_not_called: (e, { calls }) => !calls.some((call) => isCall(call, e)),
+  tool_called: hasCall,
+  tool_not_called: (e, reply) => !hasCall(e, reply),
   tool_argument_equals: hasArgument,
   tool_argument_not_equals: (e, reply) => !hasArgument(e, reply),
   max_tool_calls: (e, { calls }) => calls.filter((call) => !e.tool || call.tool === e.tool).length <= e.value,
@@ -105,83 +103,4 @@ export function answers(output, context) {
   const asked = test.expectations.filter((e) => ["tool_called", "tool_argument_equals", "tool_order"].includes(e.type));
   const acted = reply.text.trim() !== "" || asked.some((e) => checks[e.type](e, reply));
   return verdict(reply.graded ?? acted, "An answer", reply);
-}
-
-function mapTexts(value, change) {
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
-  if (!isObject(value)) return typeof value === "string" ? change(value) : value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
-}
-
-const withSecrets = (settings) => mapTexts(settings, (text) => text.replace(/\$\{(\w+)\}/g, (_, name) => {
-  if (!process.env[name]) throw new Error(`The environment variable ${name} is not set.`);
-  return process.env[name];
-}));
-
-// Values go in once and are never read as templates themselves.
-function fill(template, values) {
-  const placeholder = /\{\{\s*(\w+)\s*(?:\|\s*(?:dump|safe)\s*)*\}\}/g;
-  const valueOf = (name) => values[name === "prompt" ? "input" : name];
-  return mapTexts(template, (text) => {
-    const [whole, name] = [...text.matchAll(placeholder)][0] ?? [];
-    return whole === text ? valueOf(name) : text.replace(placeholder, (_, found) => asText(valueOf(found)));
-  });
-}
-
-function follow(path, document) {
-  const steps = [...(path ?? "").matchAll(/\.([\w$-]+)|\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\]/g)];
-  const step = (inner, [, name, index, quoted, single]) =>
-    (index ? inner?.at?.(Number(index)) : inner?.[name ?? quoted ?? single]);
-  return path ? steps.reduce(step, document) : null;
-}
-
-async function post(target, vars) {
-  const quoted = { input: encodeURIComponent(vars.input), test_id: encodeURIComponent(vars.test_id) };
-  const headers = new Headers(fill(target.headers, quoted));
-  if (target.body && !headers.has("content-type")) headers.set("content-type", "application/json");
-  const response = await fetch(fill(target.url, quoted), {
-    method: target.method,
-    headers,
-    body: target.body && JSON.stringify(fill(target.body, vars)),
-    redirect: "manual",
-    signal: AbortSignal.timeout(target.timeout * 1000),
-  });
-  const text = await response.text();
-  if (!response.ok) return { error: `HTTP ${response.status}` };
-  if (target.extract.output === "text") return { output: text };
-  const document = JSON.parse(text);
-  const [output, toolCalls] = [follow(target.extract.output, document), follow(target.extract.tool_calls, document)];
-  if (document?.error) return { error: asText(document.error) };
-  if (output == null && !toolCalls?.length) return { error: `Nothing at ${target.extract.output} in the reply.` };
-  const isReply = isObject(output) && ["text", "toolCalls", "tool_calls"].some((key) => key in output);
-  return { output: { toolCalls, ...(isReply ? output : { text: output }) } };
-}
-
-async function invoke(target, vars) {
-  Object.assign(process.env, target.env);
-  const loaded = await import(pathToFileURL(resolve(here, target.path)));
-  const name = target.function ?? "call_api";
-  const agent = loaded[name] ?? loaded.default?.[name] ?? (target.function ? null : loaded.default ?? loaded);
-  const options = { config: target.config };
-  const provider = agent?.prototype?.callApi ? new agent(options) : agent;
-  const answer = await (provider?.callApi
-    ? provider.callApi(vars.input, { vars }, options)
-    : agent(vars.input, options, { vars }));
-  return isObject(answer) && ("output" in answer || answer.error) ? answer : { output: answer };
-}
-
-export default class Target {
-  constructor({ config }) {
-    this.name = config.target;
-  }
-
-  id() {
-    return this.name;
-  }
-
-  async callApi(prompt, { vars: { test_id } }) {
-    const { input, messages, fixtures } = structuredClone(cases.tests[test_id]);
-    const target = withSecrets(cases.targets[this.name]);
-    return (target.kind === "http" ? post : invoke)(target, { input, messages, fixtures, test_id });
-  }
 }
