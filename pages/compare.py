@@ -23,7 +23,9 @@ left, right = st.columns([2, 3])
 with left, st.container(border=True, height="stretch"):
     compare_parts.pass_rates(result)
 with right, st.container(border=True, height="stretch"):
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
         st.subheader("What changed", anchor=False, width="content")
         choice = st.segmented_control(
             "Group by",

@@ -49,24 +49,25 @@ with st.container(horizontal=True, vertical_alignment="center"):
         ui.link("compare", "Compare", "compare_arrows", candidate=name)
     run_parts.manage(run)
 
+tables = run.tables()
 run_parts.figures(run)
 if run.judge:
     st.info(ui.md(run.sentences()[1]), icon=":material/gavel:")
+    ui.link("sample", "Check more verdicts on a random sample", "casino")
 
 left, right = st.columns(2)
 with left, st.container(border=True, height="stretch"):
     st.subheader("Pass rate by tag" if run.tags else "Pass rate", anchor=False)
     ui.chart(run.plot_tags(), key="tags")
     if not run.tags:
-        run_parts.table(run.tables()["families"], 6)
+        run_parts.table(tables["families"], 8)
 with right, st.container(border=True, height="stretch"):
     st.subheader("Repeated trials", anchor=False)
     ui.chart(run.plot_repeats().update_layout(height=250), key="repeats")
-    steps = enumerate(run.pass_hat_k[:10], 1)
-    st.caption(" · ".join(f"pass^{k} {value:.3f}" for k, value in steps))
+    run_parts.table(tables["curves"], 10)
 
 if run.metrics:
     st.subheader("Metrics", anchor=False)
-    run_parts.table(run.tables()["metrics"])
+    run_parts.table(tables["metrics"])
 st.subheader("Cases", anchor=False)
 run_parts.cases(run)

@@ -1,14 +1,17 @@
 """Everything that stands between a candidate and a pass. No gain elsewhere offsets any of it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from workbench.core.compare.cases import CaseVerdicts
+from workbench.core.compare.groups import commonest_families
 from workbench.core.compare.metrics import HARD_OUTCOMES, is_steady, moments
 from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, not_crashing, reaching_a_verdict
 from workbench.core.compare.results import Finding, GroupComparison
 from workbench.core.runs.metrics import BUILT_IN
+from workbench.core.runs.run import Mask
 from workbench.core.runs.wording import p_clause, percent, some
 from workbench.core.stats.differences import mean_test
 from workbench.core.stats.exact import Paired, significant, suite_test
@@ -132,11 +135,18 @@ def _groups(groups: list[GroupComparison]) -> Iterator[Finding]:
 
 
 def _cases(pairing: Pairing, verdicts: CaseVerdicts) -> Iterator[Finding]:
-    if cases := pairing.names(verdicts.change == "regression"):
-        yield blocking("cases", f"{counted(len(cases), 'case')} broke ({some(cases)}).")
-    if cases := pairing.names(verdicts.change == "suspect"):
-        went = f"{counted(len(cases), 'case')} went from always passing to never"
-        yield _open("cases", f"{went}, in too few trials to rule out chance ({some(cases)}).")
+    family = commonest_families(pairing, pairing.runs[1])
+
+    def which(chosen: Mask) -> str:
+        ways = Counter(family[i] for i in np.flatnonzero(chosen).tolist() if i in family)
+        how = some([f"“{name}”" for name, _ in ways.most_common()], 2)
+        return f"({some(pairing.names(chosen))}{f', now failing with {how}' if how else ''})"
+
+    if (broken := verdicts.change == "regression").any():
+        yield blocking("cases", f"{counted(int(broken.sum()), 'case')} broke {which(broken)}.")
+    if (suspect := verdicts.change == "suspect").any():
+        went = f"{counted(int(suspect.sum()), 'case')} went from always passing to never"
+        yield _open("cases", f"{went}, in too few trials to rule out chance {which(suspect)}.")
 
 
 def _lost_measurement(pairing: Pairing) -> Iterator[Finding]:

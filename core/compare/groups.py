@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.compare.pairing import GROUP_ALPHA, Pairing
 from workbench.core.compare.results import Change, GroupComparison
-from workbench.core.runs.run import rows_by_label
+from workbench.core.runs.run import Run, rows_by_label
 from workbench.core.stats.differences import paired_difference
 from workbench.core.stats.exact import Paired, significant, suite_test
 from workbench.core.stats.rates import Counts, holm
@@ -78,19 +78,22 @@ def tag_groups(pairing: Pairing) -> list[Group]:
     return groups
 
 
+def commonest_families(pairing: Pairing, run: Run) -> dict[int, str]:
+    """For each case that failed in this run, the family on the map of most of those failures."""
+    family: dict[int, str] = {}
+    most = np.zeros(len(pairing.cases), dtype=np.int64)
+    for (_, name), rows in run.families.items():
+        failures = pairing.tally(run, rows)
+        family |= dict.fromkeys(np.flatnonzero(failures > most).tolist(), name)
+        most = np.maximum(most, failures)
+    return family
+
+
 def family_of_cases(pairing: Pairing, families: list[Group]) -> dict[int, str]:
     """Each case's recorded family or else its commonest, the candidate's failures first."""
-    family: dict[int, str] = {}
-    for run in pairing.runs:
-        most = np.zeros(len(pairing.cases), dtype=np.int64)
-        for (_, name), rows in run.families.items():
-            failures = pairing.tally(run, rows)
-            family |= dict.fromkeys(np.flatnonzero(failures > most).tolist(), name)
-            most = np.maximum(most, failures)
-    for group in families:
-        if group.basis == "tests":
-            family |= dict.fromkeys(group.members.tolist(), group.name)
-    return family
+    old, new = (commonest_families(pairing, run) for run in pairing.runs)
+    recorded = (group for group in families if group.basis == "tests")
+    return old | new | {case: group.name for group in recorded for case in group.members.tolist()}
 
 
 def compare_groups(

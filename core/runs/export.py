@@ -19,7 +19,8 @@ def native_lines(info: RunInfo, trials: Iterable[Trace]) -> Iterator[bytes]:
 def swe_lines(info: RunInfo, trials: Iterable[Trace]) -> Iterator[bytes]:
     """SWE-bench predictions, one a trial, with the verdict fields that clio-coder adds."""
     for trace in trials:
-        patch = trace.metadata.extra.get("patch")
+        artifacts = trace.metadata.extra.get("artifacts")
+        patch = (artifacts if isinstance(artifacts, dict) else trace.metadata.extra).get("patch")
         prediction = {
             "instance_id": trace.case_id or trace.trace_id,
             "model_name_or_path": info.setup.get("model") or info.target or info.name,

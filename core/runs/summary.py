@@ -118,7 +118,8 @@ def summarize(run: Run) -> RunSummary:
 
 def details(run: Run, judge: JudgeCheck | None = None) -> RunDetails:
     passes, measured = run.per_case(run.passed), run.per_case(run.measured)
-    metrics = {name: distribution(metric_values(run, name)) for name in run.metrics}
+    names = dict.fromkeys([*BUILT_IN, *sorted(run.metrics)])
+    metrics = {name: distribution(metric_values(run, name)) for name in names}
     metrics["repeat_variability"] = distribution(disagreement(passes, measured))
     families = [
         FamilyCount(family_id=key, name=name, failures=len(rows), share=len(rows) / len(run.case))

@@ -12,7 +12,7 @@ from workbench.figures.runs import LEGEND, cost_scatter, hover, interval_rows, n
 from workbench.figures.style import ACCENT, BAD, GOOD, GREY, WARN, plain
 
 _MOST_GROUPS = 30
-_AXIS = {"title": "Change in points, with 95% interval", "tickformat": "+", "zeroline": False}
+_AXIS = {"title": "Change in points, with 95% interval", "zeroline": False}
 _LOOKS = {
     "regressed": {"kind": "Regressed", "colour": BAD, "symbol": "triangle-left"},
     "improved": {"kind": "Improved", "colour": GOOD, "symbol": "triangle-right"},
@@ -79,9 +79,10 @@ def trade_off(result: Comparison, metric: MetricComparison) -> go.Figure:
 
 def change_map(points: pd.DataFrame, marks: pd.Series) -> go.Figure:
     """The failure map in grey, under the dots that `marks` calls fixed, new or still failing."""
-    figure = failure_map(points, highlight=())
+    figure = failure_map(points.assign(trace_id="", title="", input=""), highlight=())
     size = max([6, *(trace.marker.size for trace in figure.data)])
-    figure.update_traces(showlegend=False, hoverinfo="skip", hovertemplate=None, hovertext=None)
+    figure.update_traces(showlegend=False, hoverinfo="skip", hovertemplate=None)
+    figure.update_traces(hovertext=None, customdata=None, overwrite=True)
     for name, (colour, symbol) in _MARKS.items():
         dots = points[points["trace_id"].map(marks) == name]
         about = zip(dots["family"].fillna("Unplaced"), dots["case_id"].fillna(""), strict=True)
@@ -98,7 +99,7 @@ def change_map(points: pd.DataFrame, marks: pd.Series) -> go.Figure:
             },
             **hover(
                 [
-                    f"<b>{plain(family, width=60)}</b><br>{plain(case, width=60)}"
+                    f"<b>{plain(family[:60])}</b><br>{plain(case[:40])}"
                     for family, case in about
                 ]
             ),

@@ -154,9 +154,10 @@ def project_page(project: "ComparingMethods", heading: Heading, *, transcripts: 
 
 def _quiet_map(project: "ComparingMethods") -> go.Figure:
     """The map without the words that its hover text quotes from conversations."""
-    points = project.map_points().head(_MOST_DOTS)
-    names = {column: points[column].str.slice(0, 100) for column in ("trace_id", "family")}
-    return failure_map(points.assign(input="", title="", **names)).update_layout(dragmode="pan")
+    points = project.map_points().head(_MOST_DOTS).astype({"family": "str"})
+    names = {"trace_id": points["trace_id"].str[:40], "family": points["family"].str[:60]}
+    figure = failure_map(points.assign(input="", title="", **names))
+    return figure.update_traces(customdata=None, overwrite=True).update_layout(dragmode="pan")
 
 
 def _run_sections(project: "ComparingMethods", run_ids: list[str]) -> Iterator[Section]:

@@ -1,0 +1,135 @@
+"""The gate on real runs of a Python agent."""
+
+import re
+import shlex
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+import workbench
+from support import CHECKOUT
+from support.runs import records, steady
+
+AGENT = """
+from collections import Counter
+
+calls = Counter()
+
+def answer(prompt, options, context):
+    calls[prompt] += 1
+    return "No idea" if {fails} else "Done"
+"""
+GUIDE = (CHECKOUT / "docs" / "gate.md").read_text("utf-8")
+
+
+def write_agent(path, fails="False"):
+    path.write_text(AGENT.format(fails=fails))
+
+
+def write_suite(path, phrase="Done"):
+    expectation = {"type": "output_contains", "value": phrase}
+    tests = [
+        {"test_id": f"refund-{n}", "input": f"task {n}", "expectations": [expectation]}
+        for n in range(6)
+    ]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(yaml.safe_dump({"tests": tests}))
+    return path
+
+
+def two_runs(project, new_fails):
+    for name, fails in (("old", "False"), ("new", new_fails)):
+        write_agent(project.root / f"{name}.py", fails)
+        project.add_target(name, "python", path=f"{name}.py", function="answer")
+    project.run(["old", "new"], suite=write_suite(project.root / "suite.yaml"))
+
+
+def test_the_command_that_the_gate_gives_settles_a_break(project, cli):
+    two_runs(project, "prompt == 'task 2'")
+    first = cli.json("gate", "--baseline", "old", "--candidate", "new", project=project, code=3)
+    assert first["suspects"] == ["refund-2"]
+
+    settled = cli.json(*shlex.split(first["rerun_command"])[1:], project=project, code=1)
+    assert settled["cases"][0]["note"] == "On a rerun it passed 0 of 10, and the baseline 10 of 10."
+    assert project.compare("old", "new").verdict == "regression"
+    assert sorted(project.runs()["name"]) == ["new-1", "old-1"]
+    assert list(project.runs(include_reruns=True)["trials"]) == [10, 10, 6, 6]
+    assert project.delete_run("new") == 26
+
+
+def test_a_rerun_clears_a_flaky_case(project):
+    two_runs(project, "prompt == 'task 2' and calls[prompt] == 1")
+    result = project.gate("old", "new", rerun=True)
+    assert (result.verdict, result.rerun_cases, result.counts["flaky"]) == ("pass", ["refund-2"], 1)
+
+
+def test_a_baseline_target_that_now_runs_the_broken_code_clears_nobody(project):
+    two_runs(project, "prompt == 'task 2'")
+    shutil.copy(project.root / "new.py", project.root / "old.py")
+    assert project.gate("old", "new", rerun=True).verdict == "regression"
+
+
+def test_weakening_a_test_does_not_clear_its_suspect(project):
+    two_runs(project, "prompt == 'task 2'")
+    write_suite(project.root / "suite.yaml", "o")
+    with pytest.raises(workbench.WorkbenchError, match="edited after new-1 ran"):
+        project.gate("old", "new", rerun=True)
+    assert project.gate("old", "new").verdict == "inconclusive"
+
+
+def test_imported_runs_cannot_be_rerun_but_can_be_pooled(project):
+    project.ingest(records("a", steady(5, "P")) + records("b", steady(5, "P") | {"case-0": "F"}))
+    result = project.gate("a", "b", rerun=True)
+    assert (result.exit_code, result.rerun_command) == (3, None)
+    assert "Nothing was rerun" in result.notices[0]
+    for name, word in (("a", "P" * 10), ("b", "F" * 10)):
+        project.ingest(records(name, {"case-0": word}), pool=True)
+    assert project.gate("a", "b").exit_code == 1
+
+
+def test_the_documented_thresholds_file(project, cli, tmp_path):
+    (tmp_path / "gate.yaml").write_text(re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)[0])
+    cases = steady(5, "P" * 10) | {"refund-1": "P" * 7 + "FFF"}
+    project.ingest(records("a", cases) + records("b", cases, metrics={"latency_ms": 5000}))
+    words = ["gate", "--baseline", "a", "--candidate", "b", "--thresholds", "gate.yaml"]
+    result = cli.json(*words, project=project, code=1)
+    assert result["reasons"] == ["The rule “8 of 10” is not kept: refund-1 passed 7 of 10."]
+    assert "latency_ms.p90 > 4000" in result["notices"][0]
+
+
+def play(cli, script, folder, code=0):
+    """Run documented commands, with their redirections."""
+    for line in script.strip().splitlines():
+        command, *target = re.split(r" >>? ", line)
+        output = cli(*shlex.split(command)[1:], code=code).stdout
+        for name in target:
+            (folder / name.strip('"$')).write_text(output, "utf-8")
+
+
+@pytest.mark.parametrize(("fails", "code"), [("False", 0), ("prompt == 'task 4'", 1), ("1 / 0", 1)])
+def test_the_github_actions_example(cli, tmp_path, monkeypatch, fails, code):
+    laptop, checkout = tmp_path / "laptop", tmp_path / "checkout"
+    laptop.mkdir()
+    monkeypatch.chdir(laptop)
+    write_agent(laptop / "agent.py")
+    write_suite(laptop / "evals" / "suite.yaml")
+    play(cli, re.search(r"```sh\n(.*?)```", GUIDE, re.S)[1], laptop)
+
+    shutil.copytree(laptop / "evals", checkout / "evals")
+    write_agent(checkout / "agent.py", fails)
+    monkeypatch.chdir(checkout)
+    workflow = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)[1])
+    for step in workflow["jobs"]["gate"]["steps"]:
+        if step.get("run", "").startswith("workbench"):
+            play(cli, step["run"], checkout, code if step["name"] == "Gate" else 0)
+
+    summary = (checkout / "GITHUB_STEP_SUMMARY").read_text("utf-8")
+    assert summary.startswith("## Regression" if code else "## Pass")
+    assert bool(ElementTree.parse(checkout / "gate.xml").findall(".//failure")) == bool(code)
+    assert "candidate against baseline" in (checkout / "report.html").read_text("utf-8")
+
+    # The baseline's test hashes came with it.
+    cli("run", "--target", "pr", "--suite", write_suite(checkout / "weak.yaml", "o"), "--name", "x")
+    assert "6 tests edited" in cli("gate", "--candidate", "x", code=2).stderr
