@@ -16,7 +16,7 @@ BROAD = 0.33
 
 _WEAK = {(word,) for word in ("no", "not", "only", "too", "all", "any", "up", "out", "off")}
 _CLAUSE_END = re.compile(
-    r"[.!?;:,](?:\s+|$)|\s[-+(]\s*|\)"
+    r"[.!?;:,](?=\s|$)|\s[-+(]\s*|\)"
     r"|\s(?:but|and|which|because|although|though|even|whereas|despite|while|when|so|hence)\s"
 )
 

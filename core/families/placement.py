@@ -1,5 +1,6 @@
 """Put failures into families that already exist, learning from how they were curated."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from workbench.core.families.grouping import smallest_family
 from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members
-from workbench.core.families.templates import looks_machine_written, numbered
+from workbench.core.families.templates import looks_machine_written, numbered, shapes
 
 MOST_EXAMPLES = 2000
 MOST_CONTEXTS = 400
@@ -18,7 +19,7 @@ LOOSENESS = 0.45
 LEAST_REACH = 0.18
 NOVELTY = 0.08
 CROWD = 5
-LOOKALIKE = 0.6
+LOOKALIKE = (0.4, 0.6)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def place(
     placed, confidence = np.full(len(rows), UNPLACED), np.zeros(len(rows), np.float32)
     if not len(rows) or (labels == UNPLACED).all():
         return placed, confidence
-    for key in (points.signature, _difference_of(points)[points.signature]):
+    for key in (points.signature, _template_of(points, rows)[points.signature]):
         waiting = np.flatnonzero(placed == UNPLACED)
         known = np.flatnonzero((labels != UNPLACED) & np.isin(key, key[rows[waiting]]))
         asking = members(key[rows[waiting]])
@@ -116,11 +117,19 @@ def place(
     return placed, confidence
 
 
-def _difference_of(points: Points) -> Ints:
-    """A number shared by contrasts that differ only in their arguments; -1 for the rest."""
-    contrasts = np.flatnonzero(points.source_of == "contrast")
+def _template_of(points: Points, rows: Ints) -> Ints:
+    """A number shared by the signatures of one template or one kind of contrast; -1 for notes."""
+    keys: dict[int, Hashable] = {
+        index: points.distinct[index].partition(": ")[0]
+        for index in np.flatnonzero(points.source_of == "contrast").tolist()
+    }
+    messages = np.flatnonzero(np.isin(points.source_of, ["message", "behaviour"]))
+    arriving = np.isin(messages, points.signature[rows])
+    sides = (messages[arriving], messages[~arriving])
+    read = np.concatenate([side[points.sample(side, MOST_EXAMPLES)] for side in sides]).tolist()
+    keys.update(zip(read, shapes([points.distinct[index] for index in read]), strict=True))
     numbers = np.full(len(points.distinct), UNPLACED)
-    numbers[contrasts] = numbered(points.distinct[i].partition(": ")[0] for i in contrasts)
+    numbers[list(keys)] = numbered(keys.values())
     return numbers
 
 
@@ -224,6 +233,7 @@ def similar(points: Points, rows: Ints, among: Ints, limit: int = 50) -> Ints:
     examples = points.features(shown[points.sample(shown, 200)])
     signatures, inverse = np.unique(points.signature[among], return_inverse=True)
     alike = points.nearest(signatures, examples)[1][inverse]
+    alike[points.source_of[signatures][inverse] == "contrast"] = 0
     # Where some of a signature's failures were picked out, the signature is not the reason.
     twins = np.flatnonzero(np.isin(points.signature[among], shown))
     alike[twins] = 0
@@ -232,5 +242,8 @@ def similar(points: Points, rows: Ints, among: Ints, limit: int = 50) -> Ints:
         features = points.context_features(np.concatenate([picked, among[twins]]))
         context = (features[len(picked) :] @ features[: len(picked)].T).max(axis=1)
         alike[twins] = np.where(context >= 0.4, 1 + context, 0)
+    # Examples that are paraphrases of each other ask for paraphrases, and copies for copies.
+    fellows = (examples @ examples.T - 2 * np.eye(len(examples))).max(axis=1)
+    needed = np.clip(np.median(fellows), *LOOKALIKE) if len(examples) > 1 else LOOKALIKE[1]
     order = np.argsort(-alike, kind="stable")[:limit]
-    return among[order[alike[order] >= LOOKALIKE]]
+    return among[order[alike[order] >= needed]]

@@ -18,6 +18,8 @@ Floats = NDArray[np.float32]
 UNPLACED = -1
 MOST_COLUMNS = 768
 MOST_TERMS = 64
+MOST_RARITY = 2.5
+"""The rarest words are mostly names and values, and must not outweigh the rest."""
 VOCABULARY_SAMPLE = 3000
 BLOCK = 2048
 
@@ -40,7 +42,7 @@ class Lexicon:
         }
 
     def _entry(self, term: str, texts: int, rank: int | None) -> tuple[int, float]:
-        rarity = log((1 + self._size) / (1 + texts)) if self._size else 0
+        rarity = min(log((1 + self._size) / (1 + texts)), MOST_RARITY) if self._size else 0
         weight = (1 + rarity) * (0.5 if " " in term else 1)
         if rank is None and self._complete:
             return self.width, weight

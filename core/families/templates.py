@@ -124,6 +124,8 @@ def group_shapes(found: Sequence[Shape], counts: Ints, established: int) -> Ints
             keys[row] = (label, decisive)
             if decisive and _RAISED.match(distinct[row][0]):
                 keys[row] = decisive[0] if decisive[0] in _TELLING else (label, decisive)
+            elif row in templates:
+                keys[row] = distinct[row]
             elif 2 * totals[templates].sum() > totals[rows].sum():
                 keys[row] = distinct[templates[alike[row, templates].argmax()]]
     return numbered(keys)[shape_of]
