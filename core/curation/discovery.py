@@ -66,6 +66,7 @@ def _regrouped(snapshot: Snapshot, start_over: bool, granularity: float) -> Ints
     if has_families:
         rows = np.flatnonzero(free)
         labels[rows], _ = place(snapshot.points, labels, snapshot.by_hand, rows)
+        labels[rows] = np.where(labels[rows] < 0, snapshot.tested_for[rows], labels[rows])
     rows = np.flatnonzero(free & (labels < 0))
     groups = group(snapshot.points, rows, granularity=granularity)
     for number in range(groups.max(initial=-1) + 1):

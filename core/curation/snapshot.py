@@ -31,8 +31,12 @@ _IS_NEW = f"""
 """
 _FAILURES = f"""
     SELECT key, trace_id, family_id, by_hand, text, source, title, context,
-        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new, {_IN_CURATED} AS in_curated
-    FROM failure_rows JOIN signatures USING (key)
+        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new, {_IN_CURATED} AS in_curated,
+        if(source = 'message', tested_family, NULL) AS tested_family
+    FROM failure_rows JOIN signatures USING (key) LEFT JOIN (
+        SELECT run_id, key AS case_id, value ->> 'family_id' AS tested_family
+        FROM runs, json_each(setup, '$.families') WHERE target IS NOT NULL
+    ) USING (run_id, case_id)
     ORDER BY text, context, key
 """
 
@@ -48,6 +52,8 @@ class Snapshot:
     vectors: Vectors
     families: list[str]
     labels: Ints
+    tested_for: Ints
+    """For a trial that only a check's message explains, the family that its test guards against."""
     by_hand: Flags
     in_curated: Flags
     is_new: Flags
@@ -134,6 +140,7 @@ def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:
         vectors=vectors,
         families=families,
         labels=np.array([label_of.get(family, -1) for family in placed], np.int64),
+        tested_for=np.array([label_of.get(f, -1) for f in rows["tested_family"].to_pylist()], int),
         by_hand=np.array(rows["by_hand"].to_pylist(), bool),
         in_curated=np.array(rows["in_curated"].to_pylist(), bool),
         is_new=np.array(rows["is_new"].to_pylist(), bool),

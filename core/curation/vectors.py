@@ -7,12 +7,11 @@ import numpy.typing as npt
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
+from workbench.core.families.borrowing import encode_many
 from workbench.core.families.embedding import DEFAULT_MODEL, load_encoder
 from workbench.core.progress import Progress
 from workbench.core.store import Store
 from workbench.core.store.bulk import insert, registered
-
-_CHUNK = 2_000
 
 
 class FamilySettings(BaseModel):
@@ -46,12 +45,10 @@ def vectors_for(store: Store, texts: list[str], progress: Progress) -> Vectors:
         if encoder is None:
             notice = f"The sentence model {model} is not available, so only TF-IDF was used."
             return Vectors(None, None, notice)
-        for start in range(0, len(missing), _CHUNK):
-            progress("Embedding signatures", start, len(missing))
-            chunk = missing[start : start + _CHUNK]
-            blobs = [row.tobytes() for row in encoder.encode(chunk).astype(np.float16)]
-            with store.write_derived() as db:
-                insert(db, "vectors", {"text": chunk, "vector": pa.array(blobs)}, model=model)
-            stored.update(zip(chunk, blobs, strict=True))
+        encoded = encode_many(encoder.encode, missing, progress).astype(np.float16)
+        blobs = [row.tobytes() for row in encoded]
+        with store.write_derived() as db:
+            insert(db, "vectors", {"text": missing, "vector": pa.array(blobs)}, model=model)
+        stored.update(zip(missing, blobs, strict=True))
     matrix = np.frombuffer(b"".join(stored.values()), np.float16).reshape(len(stored), -1)
     return Vectors(dict(zip(stored, matrix.astype(np.float32), strict=True)), model)

@@ -24,6 +24,7 @@ def combine(bodies: Sequence[str]) -> Trace:
     if len(spanned := [part for part in parts if part.spans]) > 1:
         spans = reduce(join_spans, [part.spans or [] for part in spanned])
         whole = Trace.model_validate(assemble(spanned[0].trace_id or "", spans))
+        whole.run = None
         parts = [whole, *(part for part in parts if not part.spans)]
     merged: dict[str, Any] = {}
     for part in sorted(parts, key=lambda part: part.is_only_verdict):

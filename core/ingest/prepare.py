@@ -146,6 +146,7 @@ def _count(value: float | None) -> int | None:
 
 def _row(record: Record, redactor: Redactor) -> tuple[Any, ...] | Problem:
     try:
+        record.name_case(redactor.redact)
         trace = Trace.model_validate(record.data)
         # The run is a row of its own, whose name can change.
         run, trace.run = trace.run, None

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _FAMILY = """
     SELECT family_id, name, size, state, size / (SELECT count(*) FROM failure_rows) AS share,
         severity, first_seen, last_seen, fixed_at, named_by,
-        (SELECT count(*) FROM failure_rows WHERE family_id = $1 AND happened_at > fixed_at)
-            AS since_fixed
+        (SELECT count(*) FROM failure_rows
+            WHERE family_id = $1 AND run_id IS NULL AND happened_at > fixed_at) AS since_fixed
     FROM family_rows WHERE family_id = $1
 """
 _MEMBERS = """

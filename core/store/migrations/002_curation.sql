@@ -180,6 +180,8 @@ WITH decided AS (
         count(*) AS size,
         min(happened_at) AS first_seen,
         max(happened_at) AS last_seen,
+        -- A run may be of an old version, so only production can undo a fix.
+        max(happened_at) FILTER (run_id IS NULL) AS last_in_production,
         max(list_position(['low', 'medium', 'high', 'critical'], severity)) AS worst,
         bool_or(by_hand) AS has_hand_placements
     FROM failure_rows WHERE family_id IS NOT NULL GROUP BY family_id
@@ -187,7 +189,7 @@ WITH decided AS (
 SELECT
     family_id, name, size,
     CASE
-        WHEN decided.state = 'fixed' AND last_seen > since THEN 'regressed'
+        WHEN decided.state = 'fixed' AND last_in_production > since THEN 'regressed'
         WHEN decided.state IN ('fixed', 'dismissed') THEN decided.state
         WHEN family_id IN (FROM covered_families) THEN 'covered'
         ELSE coalesce(decided.state, 'new')
