@@ -4,10 +4,8 @@ import re
 from datetime import date
 from functools import lru_cache
 
-_MONTHS = (
-    b"january february march april may june july august september october november december"
-).split()
-_SHORT_MONTHS = [month[:3] for month in _MONTHS]
+_SHORT_MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
+_LONGEST = len("22nd of September, 1990")
 _MONTH = rb"(?:%s)[a-z]{0,6}\.?" % b"|".join(_SHORT_MONTHS)
 _DAY = rb"\d\d?(?:st|nd|rd|th)?"
 DATE = re.compile(
@@ -17,6 +15,7 @@ DATE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def read_date(text: bytes) -> date | None:
     """The date that `text` starts with. With slashes the month comes first, where it can."""
     match = DATE.match(text)
@@ -41,24 +40,7 @@ def read_date(text: bytes) -> date | None:
         return None
 
 
-@lru_cache(maxsize=4096)
-def spellings(text: bytes) -> tuple[bytes, ...]:
-    """The usual ways to write the same date, in lower case."""
-    when = read_date(text)
-    if when is None or when.year < 1000:
-        return ()
-    year, month, day = when.year, when.month, when.day
-    ordinal = b"th" if 4 <= day <= 20 else {1: b"st", 2: b"nd", 3: b"rd"}.get(day % 10, b"th")
-    found = [
-        b"%d-%02d-%02d" % (year, month, day),
-        b"%d/%02d/%02d" % (year, month, day),
-        b"%02d/%02d/%d" % (month, day, year),
-        b"%d/%d/%d" % (month, day, year),
-        b"%02d/%02d/%d" % (day, month, year),
-        b"%02d.%02d.%d" % (day, month, year),
-    ]
-    for name in (_MONTHS[month - 1], _SHORT_MONTHS[month - 1]):
-        for number in (b"%d" % day, b"%02d" % day, b"%d%s" % (day, ordinal)):
-            found += [b"%s %s, %d" % (name, number, year), b"%s %s %d" % (name, number, year)]
-            found.append(b"%s %s %d" % (number, name, year))
-    return tuple(dict.fromkeys(found))
+def date_around(text: bytes, year_at: int) -> re.Match[bytes] | None:
+    """The written date whose year starts at this position."""
+    nearby = DATE.finditer(text, max(year_at - _LONGEST, 0), year_at + _LONGEST)
+    return next((match for match in nearby if match.start() <= year_at < match.end()), None)

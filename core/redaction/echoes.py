@@ -1,8 +1,9 @@
 """A value found in one place is found throughout its document, with or without its label."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 
-from workbench.core.redaction.dates import spellings
+from workbench.core.redaction.dates import date_around, read_date
 from workbench.core.redaction.plaintext import ESCAPED_APOSTROPHE, INNER_QUOTES, Span
 from workbench.core.redaction.replacements import KEPT, canonical, digits_of
 
@@ -10,6 +11,7 @@ from workbench.core.redaction.replacements import KEPT, canonical, digits_of
 _SHORTEST = 6
 _LONGEST = 256
 _UNMISTAKABLE = 16
+_BIRTH_YEARS = range(1900, 2100)
 _FEW = 200
 _FOUND_BY_SHAPE_ALONE = (KEPT, "email", "ip_address")
 _LABELS_THEMSELVES = (b"password", b"secret", b"api_key")
@@ -22,14 +24,19 @@ _FOLD = bytes.maketrans(
 def echoes(text: bytes, found: Iterable[Span]) -> Iterator[tuple[Span, bytes]]:
     """Each other place where a found value recurs, with the value as it was found."""
     sought: dict[bytes, tuple[str, bytes]] = {}
+    birth_dates: dict[date, bytes] = {}
     known = set()
     for start, end, kind in found:
         known.add((start, end))
-        if kind not in _FOUND_BY_SHAPE_ALONE:
-            value = text[start:end]
+        value = text[start:end]
+        if kind == "birth_date" and (day := read_date(value)) and day.year in _BIRTH_YEARS:
+            birth_dates[day] = value
+        elif kind not in _FOUND_BY_SHAPE_ALONE:
             for spelling in _spellings(kind, value):
                 if _SHORTEST <= len(spelling) <= _LONGEST:
                     sought[spelling] = (kind, value)
+    if birth_dates:
+        yield from _same_dates(text, birth_dates, {start for start, _ in known})
     if not sought:
         return
     folded = text.translate(_FOLD)
@@ -41,10 +48,18 @@ def echoes(text: bytes, found: Iterable[Span]) -> Iterator[tuple[Span, bytes]]:
             yield Span(start, end, kind), value
 
 
+def _same_dates(
+    text: bytes, dates: dict[date, bytes], known: set[int]
+) -> Iterator[tuple[Span, bytes]]:
+    """A date has dozens of spellings, but each of them holds its year."""
+    for position, _ in _search_for_each(text, sorted({b"%d" % day.year for day in dates})):
+        match = None if position in known else date_around(text, position)
+        if match and (day := read_date(match[0])) in dates and _is_whole(text, *match.span()):
+            yield Span(match.start(), match.end(), "birth_date"), dates[day]
+
+
 def _spellings(kind: str, value: bytes) -> Iterable[bytes]:
     folded = value.translate(_FOLD)
-    if kind == "birth_date":
-        return (folded, *spellings(value))
     if kind == "phone":
         return (folded, canonical(kind, value), digits_of(value))
     if kind in ("card", "ssn", "iban"):
