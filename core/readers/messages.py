@@ -37,6 +37,9 @@ _WRAPPED_CALLS = ("toolUse", "functionCall", "function_call")
 _WRAPPED_RESULTS = ("toolResult", "functionResponse", "function_response")
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
 _MEDIA = ("image", "audio", "video", "file", "document", "blob", "inline_data", "inlineData")
+_CALL_LISTS = frozenset(
+    ("tool_calls", "toolCalls", "invalid_tool_calls", "additional_kwargs", "function_call")
+)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
 _TOOL_NAMES = ("name", "toolName", "tool_name", "function", "tool")
 
@@ -129,7 +132,7 @@ def _events(message: Any, default_role: str) -> Iterator[Json]:
         return
     events = list(_content(content, role))
     yield from events
-    if not any(event["type"] == "tool_call" for event in events):
+    if not _CALL_LISTS.isdisjoint(message) and all(e["type"] != "tool_call" for e in events):
         yield from map(_call, _listed_calls(message))
 
 
@@ -181,6 +184,8 @@ def _is_result(part: Json) -> bool:
 
 def _part(part: Json) -> Json | str:
     kind = str(part.get("type") or "")
+    if kind == "text" and isinstance(text := first(part, "text", "content"), str):
+        return text
     if kind in _CALLS or first(part, *_WRAPPED_CALLS):
         return _call(mapping(first(part, *_WRAPPED_CALLS)) or part)
     if _is_result(part):
@@ -217,6 +222,8 @@ def _result(holder: Json, result: Any) -> Json:
 
 def token_metrics(usage: Any) -> Json:
     """Token counts under our names, from any provider's usage object."""
+    if not usage:
+        return {}
     given = first(usage, "input_tokens", "prompt_tokens", "inputTokens", "promptTokens")
     made = first(usage, "output_tokens", "completion_tokens", "outputTokens", "completionTokens")
     given = number(first(usage, "input", "prompt") if given is None else given)

@@ -27,7 +27,7 @@ def structure(value: Any) -> Any:
 
 
 def _messages_in(value: Any, *keys: str) -> list[Any] | None:
-    for candidate in (value, *(unpack(mapping(value).get(key)) for key in keys)):
+    for candidate in (value, *(unpack(value[key]) for key in keys if key in mapping(value))):
         # LangChain sends a batch of conversations, nearly always of one.
         for messages in (candidate, dig(candidate, 0)):
             if is_conversation(messages):
@@ -39,6 +39,8 @@ def _messages_in(value: Any, *keys: str) -> list[Any] | None:
 
 def prompt_events(request: Any) -> list[Json]:
     """The messages in a request to a model or an agent, if it holds any."""
+    if not isinstance(request, dict | list):
+        return []
     messages = _messages_in(request, "messages", "contents", "input", "prompt", "inputs")
     if messages is None:
         return []
@@ -53,6 +55,8 @@ def prompt_events(request: Any) -> list[Json]:
 
 def reply_events(response: Any) -> list[Json]:
     """The messages in a model's or an agent's response, if it holds any."""
+    if not isinstance(response, dict | list):
+        return []
     generation = dig(response, "generations", 0, 0) or dig(response, "generations", 0)
     choice = generation or dig(response, "choices", 0) or dig(response, "candidates", 0)
     if isinstance(choice, dict):

@@ -37,7 +37,8 @@ def parse(raw: bytes, *, exact: bool | None = None) -> Any:
             value = orjson.loads(raw)
     except orjson.JSONDecodeError:
         value = _parse_leniently(raw)
-    _check_nesting(value)
+    if raw.count(b"{") + raw.count(b"[") > limits.NESTING:
+        _check_nesting(value)
     return value
 
 
@@ -123,6 +124,8 @@ def _simplify(value: Any) -> Any:
 
 def unpack(value: Any) -> Any:
     """The object or list that a string holds as JSON, perhaps encoded twice; else the value."""
+    if not isinstance(value, str) or value[:1] not in '{[" \n':
+        return value
     inner = value
     for _ in range(3):
         if not isinstance(inner, str) or inner.lstrip()[:1] not in ("{", "[", '"'):
@@ -150,8 +153,7 @@ def first(record: Any, *keys: str) -> Any:
     """The value of the first of `keys` that has one."""
     if isinstance(record, dict):
         for key in keys:
-            value = record.get(key)
-            if value is not None and value != "":
+            if key in record and (value := record[key]) is not None and value != "":
                 return value
     return None
 
@@ -173,6 +175,8 @@ def present(**fields: Any) -> Json:
 
 def number(value: Any) -> int | float | None:
     """A finite number, also from text; else None."""
+    if value is None:
+        return None
     if isinstance(value, int):
         return int(value)
     try:

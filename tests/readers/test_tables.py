@@ -190,3 +190,19 @@ def test_a_derived_case_id_can_follow_redaction(write):
     for record in (one, other):
         record.name_case(lambda text: text[:3])
     assert one.data["case_id"] == other.data["case_id"]
+
+
+def test_what_spreadsheets_add(write):
+    table = (
+        "input,passed,score,latency_ms,date\n"
+        "a,1,#DIV/0!,12.5 ms,45365.5\nb,0,2,30 ms,45366\nTotal,1,2,42.5,\n"
+    )
+    one, _ = load(write("a.csv", table)).traces
+    assert (one.evaluations[0].score, one.metrics) == (None, {"latency_ms": 12.5})
+    assert one.metadata.recorded_at.isoformat() == "2024-03-14T12:00:00+00:00"
+
+
+def test_a_cut_off_last_row_is_reported_unless_rows_are_ragged(write):
+    cut_off = load(write("a.csv", "input,output,passed\na,b,1\nc,d,1\ne,half"))
+    assert (len(cut_off.records), [p.line for p in cut_off.problems]) == (2, [4])
+    assert len(load(write("b.csv", "input,output,note\na,b,x\nc,d\ne,f")).records) == 3

@@ -95,6 +95,7 @@ _LEVELS = (
     "function",
     "function_call",
 )
+_FLATTENED = ("llm.input_messages", "llm.output_messages", "gen_ai.prompt.", "gen_ai.completion.")
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 
 
@@ -102,7 +103,9 @@ def describe(attributes: Json, resource: Json) -> Json:
     """The fields of our span that the attributes give."""
     kinds = (KIND_OF.get(str(attributes[key]).lower()) for key in _KIND if key in attributes)
     kind, usage = next(filter(None, kinds), None), _usage(attributes)
-    prompt, reply = _prompt(attributes), _reply(attributes)
+    flattened = {key: value for key, value in attributes.items() if key.startswith(_FLATTENED)}
+    prompt, reply = (_prompt(flattened), _reply(flattened)) if flattened else ([], [])
+    reply = reply or _requested_calls(attributes)
     undeclared = not first(attributes, *_KIND) and first(attributes, *_MODEL)
     if kind is None and (prompt or reply or undeclared):
         kind = "model"
@@ -164,11 +167,16 @@ def _prompt(attributes: Json) -> list[Json]:
 def _reply(attributes: Json) -> list[Json]:
     reply = _inference(attributes, "llm.output_messages")
     reply = reply or _indexed(attributes, "gen_ai.completion")[:1]
-    calls = objects(unpack(first(attributes, "gen_ai.output", "ai.response.toolCalls")))
-    if not reply and calls and calls[0].keys() & {"tool.name", "toolName"}:
-        calls = [{"name": c.get("tool.name"), "args": c.get("tool.args")} | c for c in calls]
-        reply = [present(content=attributes.get("ai.response.text"), tool_calls=calls)]
     return [{"role": "assistant"} | message for message in reply]
+
+
+def _requested_calls(attributes: Json) -> list[Json]:
+    """any-agent and the Vercel AI SDK list a model's tool calls outside any message."""
+    calls = objects(unpack(first(attributes, "gen_ai.output", "ai.response.toolCalls")))
+    if not calls or not calls[0].keys() & {"tool.name", "toolName"}:
+        return []
+    calls = [{"name": c.get("tool.name"), "args": c.get("tool.args")} | c for c in calls]
+    return [present(role="assistant", content=attributes.get("ai.response.text"), tool_calls=calls)]
 
 
 def _inference(attributes: Json, prefix: str) -> list[Json]:

@@ -1,6 +1,7 @@
 """The values in cells, as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from workbench.core.models.verdicts import status_of
 from workbench.core.readers.payloads import structure
 from workbench.core.readers.records import BadRecordError, Json
+from workbench.core.readers.scores import words_of
 from workbench.core.readers.values import dig, iso_time, number
 
 MARKED = re.compile(r"\s*\[(PASS|FAIL|ERROR)\](?: \((-?[\d.]+)[^\n]*\))?\s*")
@@ -27,7 +29,15 @@ _MISSING = {
     "\u2013",
     "\u2014",
     "\\n",
+    "#div/0!",
+    "#value!",
+    "#num!",
+    "#ref!",
 }
+_UNIT = re.compile(r"(?<![a-z])(ms|s|tokens|usd)$", re.IGNORECASE)
+_SPREADSHEET_DAYS = range(36_526, 55_000)
+"""The years 2000 to 2050, as a spreadsheet counts days."""
+_SPREADSHEET_DAY_OF_EPOCH = 25_569
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:([,. '\u2019])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}),?(.*)")
 
@@ -85,7 +95,9 @@ def amount(value: Any, field: str, *, whole: bool = False) -> int | float | None
         if isinstance(value, dict | list):
             raise BadRecordError("not a number", field)
         return number(value)
-    text = re.sub(r"[\xa0\u202f]", " ", value).replace("\u2212", "-").strip(" $'")
+    text = unicodedata.normalize("NFKC", value).replace("\u2212", "-").strip(" $'")
+    if (unit := _UNIT.search(text)) and unit[1].lower() in words_of(field).split():
+        text = text[: unit.start()].rstrip()
     grouped = _GROUPED.fullmatch(text)
     if grouped and (whole or grouped[2] or grouped[1] not in ",." or text.count(grouped[1]) > 1):
         return number(text.replace(grouped[1], "").replace(",", "."))
@@ -97,9 +109,9 @@ def amount(value: Any, field: str, *, whole: bool = False) -> int | float | None
         raise BadRecordError(f"{shown(value)} is not a number", field) from None
 
 
-def is_amount(value: Any) -> bool:
+def is_amount(value: Any, field: str = "") -> bool:
     try:
-        return not isinstance(value, bool) and amount(value, "", whole=True) is not None
+        return not isinstance(value, bool) and amount(value, field, whole=True) is not None
     except BadRecordError:
         return False
 
@@ -114,8 +126,6 @@ def day_comes_first(values: list[Any]) -> bool | None:
 
 
 def is_moment(value: Any) -> bool:
-    if is_amount(value):
-        return (number(value) or 0) > 10**8
     return any(_moment(str(value).strip(), day_first) for day_first in (True, False))
 
 
@@ -134,13 +144,15 @@ def moment(value: Any, field: str, day_first: bool | None) -> str | None:
 
 
 def _moment(text: str, day_first: bool) -> str | None:
-    if (epoch := number(text)) is not None and epoch > 10**8:
-        return iso_time(int(text) if text.isdecimal() else epoch)
+    if (count := number(text)) is not None:
+        if int(count) in _SPREADSHEET_DAYS:
+            return iso_time(round((count - _SPREADSHEET_DAY_OF_EPOCH) * 86_400))
+        return iso_time(text if text.isdecimal() else count) if count > 10**8 else None
     if found := _DAY_AND_MONTH.fullmatch(text):
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         text = f"{found[4]}-{month:0>2}-{day:0>2}{found[5]}"
     text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text).removesuffix(" UTC")
-    if not text.isdecimal() and (exact := iso_time(text)):
+    if exact := iso_time(text):
         return exact
     for day_form in ("%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y"):
         for time_form in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"):

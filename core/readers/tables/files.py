@@ -9,7 +9,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -25,6 +25,8 @@ Row = tuple[int, list[Any] | BadRecordError]
 
 _DELIMITERS = ",\t;|"
 _ROWS_TO_FIND_HEADER = 30
+_TOTAL = re.compile(r"((grand )?totals?|average|overall|pass rate):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-\d.,%$ ]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BROKEN_WORKBOOK = (
     zipfile.BadZipFile,
@@ -77,7 +79,7 @@ def _parquet(source: Source) -> Iterator[Piece]:
 
 
 def _sheet(source: Source, sheet: str, headed: bool) -> Iterator[Piece]:
-    return _records(_workbook(source, sheet), headed)
+    return _records(_workbook(source, sheet), headed, ragged=True)
 
 
 def _workbook(source: Source, sheet: str | None) -> Iterator[tuple[int, list[Any]]]:
@@ -186,7 +188,7 @@ def _column_names(header: list[Any]) -> list[str]:
     return names
 
 
-def _records(rows: Iterable[Row], headed: bool) -> Iterator[Piece]:
+def _records(rows: Iterable[Row], headed: bool, *, ragged: bool = False) -> Iterator[Piece]:
     rows = (r for r in rows if not isinstance(r[1], list) or not all(map(_is_blank, r[1])))
     leading = list(islice(rows, _ROWS_TO_FIND_HEADER))
     cells = [row if isinstance(row, list) else [] for _, row in leading]
@@ -194,14 +196,32 @@ def _records(rows: Iterable[Row], headed: bool) -> Iterator[Piece]:
     header = cells[position] if position >= 0 else []
     names = _column_names(header) or [str(n + 1) for n in range(max(map(len, cells), default=0))]
     above = [row for row in leading[: max(position, 0)] if not isinstance(row[1], list)]
-    for line, row in chain(above, leading[position + 1 :], rows):
+    body = _without_totals(chain(above, leading[position + 1 :], rows))
+    for (line, row), following in pairwise(chain(body, [(0, [])])):
         if isinstance(row, BadRecordError):
             yield Piece(line, row)
-        elif not all(map(_is_blank, row[len(names) :])):
-            cause = (
-                f"{len(row)} cells under {len(names)} columns; quote cells that hold the delimiter"
-            )
-            yield Piece(line, BadRecordError(cause))
+            continue
+        # Some writers leave out trailing empty cells. Among full rows, a short last one is cut off.
+        cut_off = len(row) < len(names) and not ragged and not following[0]
+        ragged = ragged or len(row) < len(names)
+        if cut_off or not all(map(_is_blank, row[len(names) :])):
+            fix = "it is cut off" if cut_off else "quote cells that hold the delimiter"
+            yield Piece(line, BadRecordError(f"{len(row)} cells under {len(names)} columns; {fix}"))
         elif row != header:
             values = (None if _is_blank(cell) else cell for cell in chain(row, [None] * len(names)))
             yield piece_of(line, dict(zip(names, values, strict=False)))
+
+
+def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
+    """Leaves out the rows of totals and averages at the foot of a table."""
+    held: list[Row] = []
+    for line, row in rows:
+        filled = (
+            (str(cell).strip() for cell in row if not _is_blank(cell))
+            if isinstance(row, list)
+            else iter("-")
+        )
+        held.append((line, row))
+        if not (_TOTAL.fullmatch(next(filled)) and all(map(_FIGURE.fullmatch, filled))):
+            yield from held
+            held = []

@@ -166,7 +166,7 @@ def _fits(key: str, values: list[Any]) -> bool:
     if key == "recorded_at":
         return _mostly(values[:20], is_moment)
     if key in ("score", "trial", "cost_usd") or key.endswith(("_tokens", "_ms", "_s")):
-        return _mostly(values, is_amount)
+        return _mostly(values, lambda value: is_amount(value, key))
     return key in ("input", "output", "expected", "tags", "system") or not objects(values)
 
 

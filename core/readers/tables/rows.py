@@ -60,7 +60,11 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
         for k, v in row.items()
         if k not in used and v is not None and not _UNNAMED.fullmatch(k)
     }
-    native = {key: extra.pop(key) for key in _NATIVE_SECTIONS if mapping(structure(extra.get(key)))}
+    native = {
+        key: extra.pop(key)
+        for key in _NATIVE_SECTIONS
+        if key in extra and mapping(structure(extra[key]))
+    }
     if mapping(structure(values.get("expected"))).keys() & {"output", "tool_calls"}:
         native["expected"] = values.pop("expected")
     if run and extra and not fields.keys() & {"input", "case_id", "trace_id", "messages"}:
@@ -199,6 +203,8 @@ def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
 
 
 def _feedback(values: Json, fields: dict[str, str], pass_at: float | None) -> Json:
+    if not values.keys() & {"feedback", "comment"}:
+        return {}
     given = values.get("feedback")
     status = _status(given, fields.get("feedback", ""), pass_at)
     rating = {"success": "positive", "failure": "negative"}.get(status)
@@ -214,7 +220,7 @@ def _metrics(values: Json, fields: dict[str, str]) -> Json:
                 metrics["latency_ms"] = value * 1000
             elif value is not None:
                 metrics[key.removeprefix("metrics.")] = value
-    return metrics | token_metrics({key: metrics.get(key) for key in _METRICS})
+    return metrics | token_metrics({key: metrics[key] for key in _METRICS if key in metrics})
 
 
 def _metadata(values: Json, fields: dict[str, str], layout: Layout) -> Json:
