@@ -54,7 +54,7 @@ if is_regrouping:
     with map_side, st.container(border=True):
         ui.chart(figure.update_layout(dragmode="pan"))
 else:
-    with map_side, st.container(border=True):
+    with map_side, st.container(border=True, gap=None, key="map-canvas"):
         canvas.draw(colour, highlight)
     with panel_side:
         selection.panel(points, families, HEIGHT)

@@ -21,6 +21,9 @@ def test_lasso_read_split_merge_rename_undo_and_restart(tau, serve, page):
 
     on_screen = dots(page)
     largest = sorted((name for name in before if before[name] == "F1"), key=on_screen.get)
+    lasso(page, largest[-3:])
+    page.mouse.click(*hover(page, largest[0]))
+    expect(page.get_by_role("heading", name="1 failure selected")).to_be_visible()
     held = lasso(page, largest[:6])
     expect(page.get_by_role("heading", name=f"{len(held)} failures selected")).to_be_visible()
 

@@ -1,5 +1,6 @@
 """The map itself, with its filters and the preview of other groupings."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -66,6 +67,7 @@ def draw(colour: str, highlight: frozenset[str] | None) -> None:
         config=_CONFIG,
         alt="Map of failures. The list beside it gives the same families.",
     )
+    st.html(Path(__file__).with_name("click_selects.html"), unsafe_allow_javascript=True)
 
 
 def _take_selection(drawn: dict[str, Any], highlight: frozenset[str] | None, key: str) -> None:
