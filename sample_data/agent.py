@@ -130,7 +130,7 @@ def _change_address(agent: Agent, order: Answer) -> str:
 def _track(agent: Agent, order: Answer) -> str:
     parcel = agent.use("track_parcel", order_id=order["order_id"])
     if parcel.get("state") == "in transit":
-        return f"Your {order['item']} is in transit and due in {parcel['days_left']} day(s)."
+        return f"Your {order['item']} is in transit and due in {parcel['days_left']} days."
     if agent.slips("tracking_loop"):
         for _ in range(agent.dice.randint(MAX_POLLS - 2, MAX_POLLS)):
             agent.call("track_parcel", order_id=order["order_id"])

@@ -56,6 +56,7 @@ def respond(version: str, prompt: str, options: Json | None, context: Json | Non
         "output": {"text": text, "toolCalls": calls},
         "tokenUsage": {"prompt": usage["input_tokens"], "completion": usage["output_tokens"]},
         "cost": usage["cost_usd"],
+        "finishReason": finish_reason(text),
     }
 
 
@@ -71,6 +72,10 @@ def _exchanges(messages: list[Json]) -> list[Exchange]:
             answer = json.loads(content) if content.startswith("{") else refusal
             exchanges.append((call["name"], json.loads(call["arguments"]), answer))
     return exchanges
+
+
+def finish_reason(said: str) -> str:
+    return "length" if said and not said.endswith((".", "?")) else "stop"
 
 
 def simulate_usage(agent: Agent, said: str) -> dict[str, float]:

@@ -63,7 +63,7 @@ def get_order(order_id: str) -> Answer:
 def track_parcel(order_id: str) -> Answer:
     if _order(order_id)["international"]:
         return {"state": "pending", "detail": "awaiting customs scan"}
-    return {"state": "in transit", "days_left": 1 + _number(order_id) % 4}
+    return {"state": "in transit", "days_left": 2 + _number(order_id) % 4}
 
 
 def update_address(order_id: str, address: str) -> Answer:

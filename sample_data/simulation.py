@@ -11,7 +11,7 @@ from typing import Any
 from workbench.sample_data.agent import OUTAGE, Agent, Exchange
 from workbench.sample_data.bugs import MODEL_SHARES, MODELS
 from workbench.sample_data.customers import SITUATIONS, Request, draw_request
-from workbench.sample_data.live import simulate_usage
+from workbench.sample_data.live import finish_reason, simulate_usage
 from workbench.sample_data.shop import TOOLS, Answer
 from workbench.sample_data.wording import COMMENTS, GRUMBLES, NOTES, PRAISE, THANKS, vary
 
@@ -154,6 +154,7 @@ def _record(trace_id: str, talk: _Conversation, moment: datetime) -> Record:
             "version": talk.agent.version,
             "model": talk.agent.model,
             "tags": talk.request.tags,
+            "extra": {"finish_reason": finish_reason(talk.answer)},
         },
         "metrics": simulate_usage(talk.agent, talk.answer),
     }

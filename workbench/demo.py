@@ -1,12 +1,116 @@
-"""A project built from the simulated support agent."""
+"""A project built from the simulated support agent, as a team might have left it."""
 
-from workbench import sample_data
+from datetime import timedelta
+from typing import NamedTuple
+
+from workbench import WorkbenchError, sample_data
 from workbench.api import Project
+from workbench.sample_data.simulation import ROLLOUT_DAYS, START
+
+_AGENT_SCRIPT = '''"""The two versions of the simulated support agent, as targets."""
+
+from workbench.sample_data.live import v1, v2
+
+__all__ = ["v1", "v2"]
+'''
+_TARGETS = {
+    "v1": "The simulated support agent before the rollout",
+    "v2": "The version that replaced it, with five fixes and one new bug",
+}
+
+
+class _Triage(NamedTuple):
+    """What was decided about the family that one case of the sample's runs fell into."""
+
+    case_id: str
+    type: str
+    component: str
+    severity: str
+    state: str = "new"
+    name: str | None = None
+
+
+_TRIAGE = [
+    _Triage("refunds-06", "wrong_tool_argument", "tool_arguments", "high", "fixed"),
+    _Triage("damage-01", "missing_tool_call", "planning", "medium", "fixed"),
+    _Triage("cancellations-05", "unnecessary_action", "planning", "critical", "fixed"),
+    _Triage("tracking-07", "execution_error", "planning", "medium", "fixed", "Tracking loop"),
+    _Triage("invoices-05", "execution_error", "tool_execution", "high", "covered"),
+    _Triage("exchanges-01", "wrong_tool_argument", "tool_arguments", "high", "covered"),
+    _Triage("refunds-14", "policy_violation", "policy", "high", "confirmed", "Refund past 30 days"),
+    _Triage(
+        "questions-01", "incomplete_answer", "response_generation", "low", name="Cut-off answer"
+    ),
+    # Believed fixed, with no test to show it. Its later failures make it regressed.
+    _Triage(
+        "addresses-05",
+        "unsupported_claim",
+        "response_generation",
+        "critical",
+        "believed fixed",
+        "False address confirmation",
+    ),
+]
 
 
 def build_demo(project: Project) -> Project:
-    """Fill a project with the sample. Doing it again changes nothing."""
-    project.ingest(sample_data.write(project.root / "sample"))
-    project.detect()
-    project.discover()
+    """Fill a project with the sample, triage it, and add tests, targets and a baseline.
+
+    Doing it again changes nothing, and keeps what has been done there since.
+    """
+    folder = project.root / "sample"
+    if project.totals().traces and not (folder / "production.jsonl").exists():
+        raise WorkbenchError(
+            f"{project.root} already holds traces.", "Give the demo a folder of its own."
+        )
+    if project.baseline():
+        return project
+    project.store.require_writable()
+    team = project.using(user="demo")
+    if team.rules().empty:
+        team.add_rule("loop")
+        team.add_rule("cut_off")
+    team.ingest(sample_data.write(folder))
+    team.discover()
+    loops = team.failures().merge(team.rule_matches("loop")[["trace_id"]]).family_id.dropna()
+    if loops.nunique() > 1:
+        team.merge(list(loops.value_counts().index))
+    team.build_tests(passing=True, limit=12)
+    # With these, a run of five trials shows each family's change beyond doubt.
+    cases = team.failures().dropna(subset="case_id").drop_duplicates("case_id")
+    picked = [*team.representatives().trace_id, *cases.groupby("family_id").head(3).trace_id]
+    team.build_tests(traces=picked)
+    (folder / "agent.py").write_text(_AGENT_SCRIPT, "utf-8")
+    for version, description in _TARGETS.items():
+        settings = {"path": "sample/agent.py", "function": version, "description": description}
+        team.add_target(f"agent-{version}", "python", replace=True, **settings)
+    with team.store.write():
+        _triage(team)
+        team.draw_sample(50)
+        team.promote_baseline("v1", "The version in production before the rollout.")
     return project
+
+
+def _triage(team: Project) -> None:
+    failures, tests = team.failures().dropna(subset="family_id"), team.tests()
+    covered = []
+    rolled_out = START + timedelta(days=ROLLOUT_DAYS[1])
+    for decided in _TRIAGE:
+        for family in failures.family_id[failures.case_id == decided.case_id].mode()[:1]:
+            topic = decided.case_id.partition("-")[0]
+            on_topic = failures.tags.explode().eq(topic).groupby(level=0).any()
+            members = failures[on_topic & (failures.family_id == family)]
+            team.label(
+                members, type=decided.type, component=decided.component, severity=decided.severity
+            )
+            if decided.name:
+                team.rename(family, decided.name)
+            if decided.state in ("covered", "fixed"):
+                covered.append(family)
+            if decided.state.endswith("fixed"):
+                team.mark_fixed(family, rolled_out)
+            elif decided.state == "confirmed":
+                team.confirm_family(family)
+    # The other drafts are left for the visitor to review.
+    wanted = tests.family_id.isin(covered) | tests.family_id.isna()
+    team.approve_tests(list(tests.test_id[tests.verified & wanted]))

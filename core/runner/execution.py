@@ -80,7 +80,8 @@ async def _execute(plan: Plan, site: Site) -> list[str]:
             with suppress(_StoppedError):
                 await _play_all(plan, lanes, judge, site)
         finally:
-            _settle(plan, lanes, site.store)
+            for lane in lanes:
+                lane.spool.drain()
     return run_ids
 
 
@@ -165,15 +166,3 @@ async def _keep_committing(lanes: list[_Lane], store: Store) -> None:
         for lane in lanes:
             if lane.spool.seal() and not await in_thread(lane.spool.commit):
                 raise WorkbenchError("The run was deleted while it was running.")
-
-
-def _settle(plan: Plan, lanes: list[_Lane], store: Store) -> None:
-    for lane in lanes:
-        lane.spool.drain()
-        spool_path(store, lane.spool.run_id, ".stop").unlink(missing_ok=True)
-    with store.write() as db:
-        db.execute(
-            "UPDATE runs SET finished = true WHERE list_contains(?, run_id)"
-            " AND ? = (SELECT count(*) FROM traces WHERE traces.run_id = runs.run_id)",
-            [[lane.spool.run_id for lane in lanes], len(plan.tests) * plan.repetitions],
-        )

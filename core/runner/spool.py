@@ -17,6 +17,12 @@ from workbench.core.readers.records import Record
 from workbench.core.redaction import Redactor
 from workbench.core.store import Store, scalar
 
+_FINISH = """
+    UPDATE runs SET finished = true
+    WHERE run_id = $1 AND len(planned_cases) * (setup ->> 'repetitions')::INTEGER
+        = (SELECT count(*) FROM traces WHERE run_id = $1)
+"""
+
 
 def spool_path(store: Store, run_id: str, suffix: str) -> Path:
     return store.folder / "spool" / f"{run_id}{suffix}"
@@ -73,6 +79,7 @@ class Spool:
             exists = bool(scalar(db, "SELECT count(*) FROM runs WHERE run_id = ?", [self.run_id]))
             if exists and records:
                 append_trials(self.store, self.run_id, records, self.redactor)
+                db.execute(_FINISH, [self.run_id])
         self._sealed.unlink()
         return exists
 

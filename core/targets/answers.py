@@ -27,7 +27,7 @@ class TargetError(WorkbenchError):
 class Meter:
     """What one trial took, over all its calls. It is filled in even where the trial errs."""
 
-    metrics: dict[str, float] = field(default_factory=lambda: {"retries": 0})
+    metrics: dict[str, float] = field(default_factory=dict)
     extra: dict[str, Any] = field(default_factory=dict)
     _unmeasured: set[str] = field(default_factory=set)
 
@@ -80,7 +80,7 @@ def read_json(raw: bytes) -> Any:
 
 
 def read_response(response: Any, meter: Meter) -> Reply:
-    """Text, or promptfoo's `{output, error, tokenUsage, cost}`."""
+    """Text, or promptfoo's `{output, error, tokenUsage, cost, finishReason}`."""
     details = response if isinstance(response, dict) else {}
     usage = details["tokenUsage"] if isinstance(details.get("tokenUsage"), dict) else {}
     meter.add(
@@ -89,4 +89,6 @@ def read_response(response: Any, meter: Meter) -> Reply:
         total_tokens=usage.get("total"),
         cost_usd=details.get("cost"),
     )
+    if reason := details.get("finishReason"):
+        meter.extra["finish_reason"] = str(reason)
     return read_reply(response)

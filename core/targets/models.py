@@ -39,6 +39,8 @@ async def connect_model(target: Target, suite: Sequence[RegressionTest]) -> Asyn
                 output_tokens=usage.output_tokens,
                 cost_usd=endpoint.cost(usage),
             )
+            if reply.cut_off:
+                meter.extra["finish_reason"] = "length"
             calls = [
                 Turn(role="tool", tool=c.tool, arguments=c.arguments) for c in reply.tool_calls
             ]

@@ -55,6 +55,7 @@ async def connect_http(target: Target) -> AsyncIterator[Ask]:
 
         async def ask(request: Request, meter: Meter) -> Reply:
             _meter.set(meter)
+            meter.add(retries=0)
             variables = variables_for(request)
             quoted = {name: quote(variables[name], safe="") for name in ("input", "test_id")}
             try:

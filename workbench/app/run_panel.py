@@ -79,7 +79,7 @@ def watch_runs() -> None:
             st.rerun()
         if runs:
             st.subheader("Recent runs", anchor=False)
-        _show_notices()
+        _show_notices(runs)
         together: dict[object, list[RunResult]] = {}
         for run in runs:
             together.setdefault(run.started_at, []).append(run)
@@ -90,18 +90,17 @@ def watch_runs() -> None:
 
 
 def _is_live(runs: list[RunResult]) -> bool:
-    started: StartedRun | None = st.session_state.get(_STARTED)
-    is_ours = started is not None and not started.outcome.done()
-    return is_ours or any(run.state == "running" for run in runs)
+    return any(run.state == "running" for run in runs)
 
 
-def _show_notices() -> None:
+def _show_notices(runs: list[RunResult]) -> None:
     started: StartedRun | None = st.session_state.get(_STARTED)
     if started is None:
         return
     for notice in started.notices:
         st.caption(f":material/info: {ui.md(notice)}")
-    if error := started.outcome.done() and started.outcome.exception():
+    has_ended = not _is_live([run for run in runs if run.run_id in started.run_ids])
+    if error := has_ended and started.outcome.exception():
         if not isinstance(error, WorkbenchError):
             raise error
         ui.show_error(error)

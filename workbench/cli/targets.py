@@ -213,8 +213,8 @@ def run(
     cli.result(runs if len(runs) > 1 else runs[0])
     for each in runs:
         cli.say(f"{each.name}: {each.tally()}.")
-        for cause, count in project.run_problems(each.run_id):
-            cli.say(f"  {count:>4} x {cause}")
+        if each.errors or each.unmeasured:
+            cli.say(*(f"  {n:>4} x {cause}" for cause, n in project.run_problems(each.run_id)))
     if not all(each.finished for each in runs):
         raise WorkbenchError("The run was stopped.", "Repeat the command to resume.")
     cli.next(_next_step(runs))
