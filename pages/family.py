@@ -42,27 +42,18 @@ with reading_side:
             family_parts.members(family, HEIGHT)
 
 with facts_side:
-    with st.container(border=True, gap="xsmall"):
-        st.subheader("What sets it apart", anchor=False)
-        st.html(family.apart_html(most=4))
-    with st.container(border=True, gap="xsmall"):
-        if family.trend:
-            st.subheader(
-                f"Share of traffic by {family.trend.unit}",
-                anchor=False,
-                help="Its part of all production traces, with a 95% band. Times are in UTC.",
-            )
+    if family.trend:
+        about = "Its part of all production traces, with a 95% band. Times are in UTC."
+        with family_parts.card(f"Share of traffic by {family.trend.unit}", about):
             ui.chart(ui.query(Project.trend_chart, family.family_id), alt=family.trend.describe())
-        if by_run := family.runs_chart():
-            st.subheader(
-                "Share of each run",
-                anchor=False,
-                help="Runs that tried one of its cases, with 95% intervals.",
-            )
+    with family_parts.card("What sets it apart"):
+        st.html(family.apart_html(most=4))
+    if by_run := family.runs_chart():
+        about = "Runs that tried one of its cases, with 95% intervals."
+        with family_parts.card("Share of each run", about):
             ui.chart(by_run, alt="The family's share of each run")
-        if not family.trend:
-            st.caption("No trend over time: none of its members is a dated production trace.")
-    with st.container(border=True, gap="xsmall"):
-        st.subheader("Commonest signatures", anchor=False)
+    with family_parts.card("Commonest signatures"):
         for text, count in family.signatures.items():
             st.markdown(f":gray[{count:,} \N{MULTIPLICATION SIGN}] {ui.md(text[:160])}")
+    if not family.trend:
+        st.caption("No trend over time: none of its members is a dated production trace.")

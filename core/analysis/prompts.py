@@ -12,8 +12,10 @@ from pydantic import BaseModel, Field, StringConstraints
 from workbench.core.contrast import Difference
 from workbench.core.detect import evidence_in
 from workbench.core.llm.endpoint import Endpoint
+from workbench.core.llm.wire import INSTRUCTING
 from workbench.core.models import (
     Component,
+    Event,
     FailureType,
     MessageEvent,
     Severity,
@@ -26,6 +28,7 @@ from workbench.core.models.fields import as_text
 _STEP_LENGTH = 1_200
 _TRANSCRIPT_LENGTH = 14_000
 _FINDINGS_LENGTH = 4_000
+_RULES_LENGTH = 8_000
 
 
 class FailureDescription(BaseModel):
@@ -96,9 +99,15 @@ def failure_text(trace: Trace, remarks: Sequence[str], differences: Sequence[Dif
     findings += map(_difference_text, differences[:5])
     if trace.expected and trace.expected.output:
         findings.append(f"Expected answer: {_clip(trace.expected.output)}")
-    held = _clip("\n".join(f"- {finding}" for finding in findings), _FINDINGS_LENGTH)
-    transcript = _clip("\n".join(_steps(trace)), _TRANSCRIPT_LENGTH)
-    return f"Held against it:\n{held or '- An analyst marked it.'}\n\nTranscript:\n{transcript}"
+    # The system prompt has room of its own: it holds the rules that the agent may have broken.
+    events = trace.conversation()
+    rules = [e for e in events if isinstance(e, MessageEvent) and e.role in INSTRUCTING]
+    parts = {
+        "Held against it": _clip("\n".join(f"- {item}" for item in findings), _FINDINGS_LENGTH),
+        "The agent's instructions": _clip("\n".join(e.content for e in rules), _RULES_LENGTH),
+        "Transcript": _clip("\n".join(_steps(events)), _TRANSCRIPT_LENGTH),
+    }
+    return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)
 
 
 def family_text(accounts: Sequence[str]) -> str:
@@ -111,12 +120,10 @@ def _difference_text(difference: Difference) -> str:
     return "; ".join([difference.describe(), *shown])
 
 
-def _steps(trace: Trace) -> Iterator[str]:
-    for event in trace.conversation():
-        if isinstance(event, MessageEvent):
-            # The system prompt holds the rules that the agent may have broken.
-            room = 4 * _STEP_LENGTH if event.role == "system" else _STEP_LENGTH
-            yield f"[{event.role}] {_clip(event.content, room)}"
+def _steps(events: Sequence[Event]) -> Iterator[str]:
+    for event in events:
+        if isinstance(event, MessageEvent) and event.role not in INSTRUCTING:
+            yield f"[{event.role}] {_clip(event.content)}"
         elif isinstance(event, ToolCall):
             yield f"[calls {event.tool}] {_clip(event.raw_arguments or event.arguments)}"
         elif isinstance(event, ToolResult):

@@ -128,7 +128,8 @@ def _ranked(findings: list[Finding]) -> list[Finding]:
     """A topic's tags and tools all tell one story, and must not crowd out a model or a version."""
     strongest = sorted(findings, key=lambda f: (-max(f.ci_low, -f.ci_high), f.kind, f.value))
     leaders = {found.kind: found for found in reversed(strongest)}
-    return sorted(strongest, key=lambda found: found is not leaders[found.kind])
+    first = [leaders[kind] for kind in _KINDS if kind in leaders]
+    return first + [found for found in strongest if found is not leaders[found.kind]]
 
 
 def _tested(table: pa.Table, kind: Kind) -> Iterator[tuple[str, Trait]]:

@@ -15,7 +15,9 @@ Unit = Literal["hour", "day", "week", "month", "year"]
 _UNITS: tuple[Unit, ...] = ("hour", "day", "week", "month", "year")
 _MOST_PERIODS = 90
 _FEWEST_PERIODS = 4
-_USUAL_TRAFFIC = 30
+_TRAFFIC_WITH_A_BAND = 30
+# Lines with no band show noise as if it were change, so they need fuller periods.
+_TRAFFIC_WITHOUT = 300
 _RECENT_PERIODS = 45
 _LONGEST_HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 31 * 24, "year": 366 * 24}
 _LABELS = {
@@ -78,7 +80,7 @@ class Trend:
 
 def trends(db: Database, families: Sequence[str]) -> dict[str, Trend]:
     """A family is left out where no production member of it says when it happened."""
-    unit, periods = _periods(db)
+    unit, periods = _periods(db, _TRAFFIC_WITH_A_BAND if len(families) == 1 else _TRAFFIC_WITHOUT)
 
     def shares(family: str) -> Iterator[Share[datetime]]:
         for start, traffic, counts in periods:
@@ -90,7 +92,7 @@ def trends(db: Database, families: Sequence[str]) -> dict[str, Trend]:
 
 def recent_shares(db: Database) -> dict[str, list[float]]:
     """Each family's share of the latest periods that had traffic, for a small chart."""
-    periods = _periods(db)[1][-_RECENT_PERIODS:]
+    periods = _periods(db, _TRAFFIC_WITHOUT)[1][-_RECENT_PERIODS:]
     seen = {family for _, _, counts in periods for family in counts}
     return {family: [counts[family] / n for _, n, counts in periods] for family in seen}
 
@@ -118,9 +120,11 @@ def share_by_run(db: Database, family_id: str) -> list[Share[str]]:
     ]
 
 
-def _periods(db: Database) -> tuple[Unit, list[tuple[datetime, int, Counter[str]]]]:
+def _periods(
+    db: Database, usual_traffic: int
+) -> tuple[Unit, list[tuple[datetime, int, Counter[str]]]]:
     """The start, the traffic and each family's count, for each period with traffic."""
-    unit = _unit(db)
+    unit = _unit(db, usual_traffic)
     rows = db.execute(
         f"""
         SELECT date_trunc('{unit}', recorded_at)::TIMESTAMP, count(*), histogram(family_id)
@@ -131,7 +135,7 @@ def _periods(db: Database) -> tuple[Unit, list[tuple[datetime, int, Counter[str]
     return unit, [(start.replace(tzinfo=UTC), n, Counter(counts)) for start, n, counts in rows]
 
 
-def _unit(db: Database) -> Unit:
+def _unit(db: Database, usual_traffic: int) -> Unit:
     """The finest unit whose periods are few enough to read and full enough to mean something."""
     counts = ", ".join(f"count(DISTINCT date_trunc('{unit}', recorded_at))" for unit in _UNITS)
     query = f"SELECT count(recorded_at), {counts} FROM traces WHERE run_id IS NULL"
@@ -139,7 +143,7 @@ def _unit(db: Database) -> Unit:
     for unit, count, coarser in zip(_UNITS, periods, periods[1:], strict=False):
         if count == coarser and (count > 1 or unit == "hour"):
             continue  # Such as dates with no time of day.
-        full = traffic >= _USUAL_TRAFFIC * count
+        full = traffic >= usual_traffic * count
         if count <= _MOST_PERIODS and (full or (coarser < _FEWEST_PERIODS and unit != "hour")):
             return unit
     return "year"

@@ -14,7 +14,7 @@ from workbench.core.models.fields import as_text
 Json = dict[str, Any]
 Shape = type[BaseModel] | None
 
-_INSTRUCTING = ("system", "developer")
+INSTRUCTING = ("system", "developer")
 _COUNT: TypeAdapter[int | None] = TypeAdapter(int | None)
 # Both vendors accept these keywords. The rest are enforced here, when the answer is validated.
 _SCHEMA_KEYWORDS = {"$ref", "const", "description", "enum", "title", "type"}
@@ -60,7 +60,7 @@ def _steps(events: Sequence[Event]) -> Iterator[MessageEvent | list[tuple[ToolCa
 
 
 def _role(message: MessageEvent) -> str:
-    return message.role if message.role in ("assistant", *_INSTRUCTING) else "user"
+    return message.role if message.role in ("assistant", *INSTRUCTING) else "user"
 
 
 def _result_text(result: ToolResult) -> str:
@@ -142,7 +142,7 @@ def _anthropic_body(
             for call, result in step:
                 outcome = {"content": _result_text(result), "is_error": bool(result.error)}
                 say("user", type="tool_result", tool_use_id=call.call_id, **outcome)
-        elif step.role in _INSTRUCTING:
+        elif step.role in INSTRUCTING:
             system.append(step.content)
         else:
             say(_role(step), type="text", text=step.content)

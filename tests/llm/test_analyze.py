@@ -152,11 +152,12 @@ def test_only_redacted_text_is_sent_or_kept(ready, server):
 
 def test_a_long_trace_is_cut_in_the_middle(ready):
     turns = [{"type": "message", "content": f"turn {n} " + "x " * 400} for n in range(500)]
+    rules = {"type": "message", "role": "system", "content": "Be kind. " * 5000}
     ready.analyze()
-    ready.ingest([failure(40, events=turns)])
+    ready.ingest([failure(40, events=[rules, *turns])])
     sent = ready.plan_analysis().example
-    assert len(sent) < 20_000
-    assert all(part in sent for part in ("exceeds the total", "turn 0 ", "turn 499 "))
+    assert len(sent) < 25_000
+    assert all(part in sent for part in ("exceeds the total", "Be kind", "turn 0 ", "turn 499 "))
 
 
 def test_removing_a_trace_erases_the_answer_about_it(ready):

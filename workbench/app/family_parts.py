@@ -1,9 +1,10 @@
-"""The actions and the list of members on a family's page."""
+"""The cards, the actions and the list of members on a family's page."""
 
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from workbench.api import Project
 from workbench.app import reading, ui
@@ -11,8 +12,14 @@ from workbench.core.curation.log import Edit
 from workbench.views.family import Family
 
 _ROWS = 200
-_LIST_HEIGHT = 250
+_LIST_HEIGHT = 235
 _NO_FAMILY = ""
+
+
+def card(title: str, about: str | None = None) -> DeltaGenerator:
+    box = st.container(border=True, gap="xsmall")
+    box.subheader(title, anchor=False, help=about)
+    return box
 
 
 def actions(family: Family) -> None:
@@ -68,11 +75,11 @@ def members(family: Family, height: int) -> None:
         Project.failures, family=family.family_id, limit=_ROWS, offset=(page - 1) * _ROWS
     )
     columns: dict[str, Any] = {
-        "trace_id": "Trace",
-        "title": "What went wrong",
-        "input": "Input",
-        "severity": "Severity",
-        "recorded_at": st.column_config.DatetimeColumn("When", format="D MMM YYYY"),
+        "trace_id": st.column_config.TextColumn("Trace", width=100),
+        "title": st.column_config.TextColumn("What went wrong", width=220),
+        "input": st.column_config.TextColumn("Input", width=220),
+        "severity": st.column_config.TextColumn("Severity", width=70),
+        "recorded_at": st.column_config.DatetimeColumn("When", format="D MMM YYYY", width=100),
     }
     picked = st.dataframe(
         rows[[name for name in columns if rows[name].notna().any()]],

@@ -1,6 +1,6 @@
 """The table on the Families page."""
 
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
@@ -8,10 +8,13 @@ from streamlit import column_config
 
 from workbench.api import Project
 from workbench.app import ui
+from workbench.core.models import Severity
 
 _OPENED = "family-opened"
 _ROW_HEIGHT = 35
 _MOST_ROWS = 12
+# The dots make the column sort by rank and not by spelling.
+_SEVERITIES = {name: f"{'•' * rank} {name}" for rank, name in enumerate(get_args(Severity), 1)}
 
 
 def draw(families: pd.DataFrame) -> pd.DataFrame:
@@ -21,16 +24,13 @@ def draw(families: pd.DataFrame) -> pd.DataFrame:
         open=":material/arrow_forward: Open",
         state=families["state"].map(lambda state: [state]),
         trend=families["family_id"].map(shares.get),
-        # Ordered, so that the column sorts by rank and not by spelling.
-        severity=families["severity"].map(
-            {"low": "1 low", "medium": "2 medium", "high": "3 high", "critical": "4 critical"}
-        ),
+        severity=families["severity"].map(_SEVERITIES),
         named_by=families["named_by"].where(families["named_by"] != "signature"),
     )
     colours = ui.STATE_COLOURS
     columns: dict[str, Any] = {
         "family_id": column_config.TextColumn("Id", width=50),
-        "name": column_config.TextColumn("Family", width=400),
+        "name": column_config.TextColumn("Family", width=380),
         "state": column_config.MultiselectColumn(
             "State", options=list(colours), color=list(colours.values()), width=110
         ),

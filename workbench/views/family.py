@@ -72,7 +72,7 @@ class Family:
         return render("family_apart.html", apart=self.apart, most=most, percent=percent)
 
     def _repr_html_(self) -> str:
-        return for_notebook(render("family.html", it=self, most=None, percent=percent))
+        return for_notebook(render("family.html", it=self, most=4, percent=percent))
 
     def __repr__(self) -> str:
         return f"<Family {self.family_id} {self.name!r}: {counted(self.size, 'failure')}>"
