@@ -34,7 +34,6 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button(
             f"Approve {waiting:,} verified" if waiting else "Approve verified",
             icon=":material/done_all:",
-            help="Drafts that fail their recorded failure and accept every known good answer.",
             disabled=not waiting,
             on_click=ui.act,
             args=(Project.approve_verified,),
