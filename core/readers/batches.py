@@ -1,5 +1,6 @@
 """The units of work that a reading hands to the process pool."""
 
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -22,8 +23,8 @@ def records_in(pieces: Iterable[Piece]) -> Iterator[tuple[int | None, Json | Bad
             yield line, _record(raw, None)
         else:
             exact = None if has_long_integer(raw) else False
-            for number, text in enumerate(raw.split(b"\n"), line or 1):
-                if text[:1] == b"{" or text.strip(b" \t\r\0\x1a"):
+            for number, text in enumerate(io.BytesIO(raw), line or 1):
+                if text[:1] == b"{" or text.strip(b" \t\r\n\0\x1a"):
                     yield number, _record(text, exact)
 
 

@@ -184,8 +184,12 @@ def _read_files(locations: list[Any], options: ReadOptions) -> Reading:
     if not reading.files:
         causes = " ".join(error.message for _, error in failures[:5])
         raise WorkbenchError(f"None of the files holds traces in a known format. {causes}".strip())
-    reading.problems = [Problem(name, None, None, str(error)) for name, error in failures]
+    reading.problems = [_problem(name, error) for name, error in failures]
     return reading
+
+
+def _problem(name: str, error: WorkbenchError) -> Problem:
+    return Problem(name, None, None, str(error).replace(f"{name} ", "the file ", 1))
 
 
 def _unreadable(name: str, error: WorkbenchError | OSError) -> WorkbenchError:
@@ -209,11 +213,11 @@ def _groups(file: _File) -> Iterator[tuple[list[Piece], int] | Problem]:
     except (WorkbenchError, OSError) as error:
         if file.info.size is None:
             raise
-        stopped = str(_unreadable(source.name, error))
+        stopped = _problem(source.name, _unreadable(source.name, error))
     yield group, max((file.info.size or 0) - counted, 0)
     if stopped or source.damaged:
-        cause = stopped or "the compressed file is cut off or damaged; its start was read"
-        yield Problem(source.name, None, None, cause)
+        cause = "the compressed file is cut off or damaged; its start was read"
+        yield stopped or Problem(source.name, None, None, cause)
 
 
 def _text_batches(file: _File) -> Iterator[Batch]:

@@ -60,6 +60,11 @@ def recognise(source: Source, options: ReadOptions) -> list[Recognised]:
             return [_json_objects(source, head, options)]
         if re.match(rb"\s*\[\s*([\[\]{]|$)", head):
             return [_json_array(source, head, options)]
+        if re.match(rb"\s*(```|//|/\*|#).*\n\s*[\[{]", head[:2000]):
+            raise WorkbenchError(
+                f"{source.name} is not valid JSON: line 1 is a comment or a Markdown fence.",
+                "Remove it.",
+            )
     return _tables(source, options)
 
 

@@ -12,7 +12,7 @@ _RIGHT = re.compile(r"\b(correct(ness)?|pass(ed)?|success(ful)?|exact match|reso
 _GOOD = re.compile(r"\b(helpful|accura|valid|faithful|grounded|relevan|quality|match|safe)")
 _BAD = re.compile(r"\b(hallucinat|toxic|harmful|pii|error|fail|incorrect|unsafe|violat|refus)")
 _FEEDBACK = re.compile(r"\b(thumbs?|vote|liked?)\b|^(user |human )?feedback$|^user score$")
-_PLAIN_LABELS = {
+PLAIN_LABELS = {
     **dict.fromkeys(
         ("pass", "passed", "correct", "good", "factual", "faithful", "non-toxic"), True
     ),
@@ -43,8 +43,8 @@ def evaluation(name: Any, value: Any, label: Any = None, reason: Any = None) -> 
     name, score = as_text(name) or "score", number(value)
     words, spelled = words_of(name), spelled_verdict(score if label is None else label)
     passed = None
-    if str(label).lower() in _PLAIN_LABELS:
-        passed = _PLAIN_LABELS[str(label).lower()]
+    if str(label).lower() in PLAIN_LABELS:
+        passed = PLAIN_LABELS[str(label).lower()]
     elif _BAD.search(words):
         passed = not spelled if label is not None and spelled is not None else None
     elif is_feedback(name) or _RIGHT.search(words) or (label and _GOOD.search(words)):

@@ -37,7 +37,7 @@ def parse(raw: bytes, *, exact: bool | None = None) -> Any:
             value = orjson.loads(raw)
     except orjson.JSONDecodeError:
         value = _parse_leniently(raw)
-    if raw.count(b"{") + raw.count(b"[") > limits.NESTING:
+    if len(raw) - len(raw.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING:
         _check_nesting(value)
     return value
 

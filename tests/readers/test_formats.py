@@ -281,3 +281,14 @@ def test_inspect_attachments_and_summary_only_logs(write):
     path = write("b.json", log | {"samples": [sample]})
     assert (load(path).trace.input.text, load(path).trace.status) == ("Hi", "failure")
     assert load(path, pass_at=0.5).trace.status == "success"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_span_of_a_document_gets_its_own_resource(order, write):
+    def batch(service):
+        resource = {"attributes": [{"key": "service.name", "value": {"stringValue": service}}]}
+        spans = [{"traceId": f"{service}{n}", "spanId": "s"} for n in range(200)]
+        return dict([("resource", resource), ("scopeSpans", [{"spans": spans}])][::order])
+
+    traces = load(write("a.json", {"resourceSpans": [batch("x"), batch("y")]})).traces
+    assert [trace.metadata.agent for trace in traces] == ["x"] * 200 + ["y"] * 200

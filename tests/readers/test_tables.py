@@ -206,3 +206,19 @@ def test_a_cut_off_last_row_is_reported_unless_rows_are_ragged(write):
     cut_off = load(write("a.csv", "input,output,passed\na,b,1\nc,d,1\ne,half"))
     assert (len(cut_off.records), [p.line for p in cut_off.problems]) == (2, [4])
     assert len(load(write("b.csv", "input,output,note\na,b,x\nc,d\ne,f")).records) == 3
+
+
+def test_columns_that_only_look_like_verdicts_or_runs(write):
+    rows = "".join(f"q{n},1,{n % 2},r{n}\n" for n in range(12))
+    classified = load(write("a.csv", "input,prediction,label,run_id\n" + rows))
+    assert {(trace.run, trace.status) for trace in classified.traces} == {(None, "unknown")}
+    log = load(write("b.csv", "input,status,feedback,score\na,ok,down,\nb,ok,,0\nc,ok,,1\n"))
+    assert [trace.status for trace in log.traces] == ["failure", "failure", "success"]
+
+
+def test_nothing_in_a_record_is_lost_and_a_stray_one_is_reported():
+    asked = {"question": "Hi", "context": "A page"}
+    loaded = load([{"inputs": asked, "passed": True, "region": "EU"}, {"colour": "red"}])
+    assert loaded.trace.input.text == "Hi"
+    assert loaded.trace.metadata.extra == {"region": "EU", "inputs": asked}
+    assert [problem.line for problem in loaded.problems] == [2]

@@ -1,9 +1,10 @@
 """OpenTelemetry spans and logs: OTLP, Tempo, Jaeger, console and flat dumps, Phoenix exports."""
 
 import base64
-import heapq
 import re
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -90,25 +91,31 @@ def spans(record: Json) -> Spans:
 def stream(source: Source, start: Json) -> Iterator[Piece] | None:
     """One span at a time out of an OTLP document; one trace at a time out of Jaeger's."""
     if first(start, *_RESOURCES):
-        return _otlp_pieces(source)
+        keys = [
+            key
+            for key in mapping(dig(first(start, *_RESOURCES), 0))
+            if key in ("resource", *_SCOPES)
+        ]
+        return _otlp_pieces(source, resource_first=keys[:1] == ["resource"])
     key = next(
         (key for key in ("data", "spans") if key in start and "processes" not in start), None
     )
     return cut_values(source.chunks(), 3, limits.RECORD_BYTES, key) if key else None
 
 
-def _otlp_pieces(source: Source) -> Iterator[Piece]:
-    resources = cut_values(source.chunks(), 4, limits.RECORD_BYTES, "resource")
-    items = cut_values(source.chunks(), 7, limits.RECORD_BYTES, "|".join(_ITEMS))
-    readable = ((piece.offset, 0, piece) for piece in resources if isinstance(piece.raw, bytes))
-    resource = b"{}"
-    for _, is_span, piece in heapq.merge(readable, ((p.offset, 1, p) for p in items)):
-        if not isinstance(piece.raw, bytes):
-            yield piece
-        elif is_span:
-            yield Piece(piece.line, b'{"resource":%b,"spans":[%b]}' % (resource, piece.raw))
-        else:
-            resource = piece.raw
+def _otlp_pieces(source: Source, resource_first: bool) -> Iterator[Piece]:
+    """Each span with its resource, which a second cursor finds before it or after it."""
+    found = cut_values(replace(source).chunks(), 4, limits.RECORD_BYTES, "resource")
+    resources = ((piece.offset, piece.raw) for piece in found if isinstance(piece.raw, bytes))
+    none = (sys.maxsize, b"{}")
+    behind, ahead = none, next(resources, none)
+    for piece in cut_values(source.chunks(), 7, limits.RECORD_BYTES, "|".join(_ITEMS)):
+        while ahead[0] < piece.offset:
+            behind, ahead = ahead, next(resources, none)
+        if isinstance(piece.raw, bytes):
+            _, resource = behind if resource_first else ahead
+            piece = Piece(piece.line, b'{"resource":%b,"spans":[%b]}' % (resource, piece.raw))
+        yield piece
 
 
 def _read(raw: Json, resource: Json) -> Spans:

@@ -155,7 +155,7 @@ def _moment(text: str, day_first: bool) -> str | None:
     if exact := iso_time(text):
         return exact
     for day_form in ("%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y"):
-        for time_form in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"):
+        for time_form in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"):
             try:
                 return iso_time(
                     datetime.strptime(text + "Z", f"{day_form}{time_form}%z").isoformat()

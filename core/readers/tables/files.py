@@ -23,6 +23,7 @@ from workbench.core.readers.tables.names import field_of
 Table = Callable[[], Iterator[Piece]]
 Row = tuple[int, list[Any] | BadRecordError]
 
+_SHEET_ROWS = 2**20
 _DELIMITERS = ",\t;|"
 _ROWS_TO_FIND_HEADER = 30
 _TOTAL = re.compile(r"((grand )?totals?|average|overall|pass rate):?", re.IGNORECASE)
@@ -94,7 +95,8 @@ def _workbook(source: Source, sheet: str | None) -> Iterator[tuple[int, list[Any
                 yield from ((0, [s.title]) for s in book.worksheets if s.sheet_state == "visible")
                 return
             book[sheet].reset_dimensions()
-            yield from enumerate(map(list, book[sheet].iter_rows(values_only=True)), 1)
+            rows = islice(book[sheet].iter_rows(values_only=True), _SHEET_ROWS)
+            yield from enumerate(map(list, rows), 1)
     except _BROKEN_WORKBOOK as error:
         raise WorkbenchError(f"{source.name} is a damaged workbook.") from error
 

@@ -10,7 +10,7 @@ from workbench.core.models.verdicts import status_of
 from workbench.core.readers.messages import is_conversation
 from workbench.core.readers.payloads import structure
 from workbench.core.readers.records import Json, SavedMapping
-from workbench.core.readers.scores import words_of
+from workbench.core.readers.scores import PLAIN_LABELS, words_of
 from workbench.core.readers.tables.cells import (
     MARKED,
     cell,
@@ -154,7 +154,13 @@ def _is_verdicts(values: list[Any]) -> bool:
     return _mostly(values, verdict) and not scale
 
 
-def _fits(key: str, values: list[Any]) -> bool:
+def _fits(key: str, column: str, values: list[Any]) -> bool:
+    if key == "run":
+        # A `run_id` that differs on every row names a request.
+        return len(set(map(str, values))) <= max(10, len(values) // 2) and not objects(values)
+    if key == "status" and squeezed(column) == "label":
+        # A label of 0 or 1, or of yes or no, is usually the right answer.
+        return _mostly(values, lambda value: str(value).lower() in PLAIN_LABELS)
     if key in ("status", "feedback"):
         return _is_verdicts(values)
     if key == "messages":
@@ -190,7 +196,7 @@ def _guess(
             if key == "status" and "score" in chosen and pass_at is not None:
                 continue
             candidates = (named[n] for n in usual if n in named and named[n] not in fields.values())
-            if path := next((p for p in candidates if _fits(key, _values(sample, p))), None):
+            if path := next((p for p in candidates if _fits(key, p, _values(sample, p))), None):
                 fields[key] = path
     return fields
 
@@ -316,7 +322,7 @@ def _paired(sample: list[Json], columns: list[str]) -> dict[str, dict[str, str]]
         halves = [(column[:start], column[end:].rstrip(")")) for start, end in cuts]
         for run, part in (*halves, *((run, part) for part, run in reversed(halves))):
             key = field_of(part) or ""
-            if key in _OF_ONE_RUN and _fits(key, _values(sample, column)):
+            if key in _OF_ONE_RUN and _fits(key, column, _values(sample, column)):
                 runs.setdefault(run, {}).setdefault(key, column)
                 break
     runs = {

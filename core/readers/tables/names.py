@@ -29,7 +29,7 @@ _USUAL_NAMES = {
     "comment": "comment comments feedback_comment feedback_text user_comment note notes"
     " reviewer_notes feedback",
     "expected": "expected expected_output expected_answer reference reference_answer ground_truth"
-    " gold gold_answer correct_answer target ideal",
+    " gold gold_answer correct_answer target ideal answer",
     "expected_tool_calls": "expected_tool_calls expected_tools",
     "run": "run run_name experiment experiment_name variant config configuration run_id",
     "case_id": "case_id case test_id test_case test_case_id task_id question_id sample_id"

@@ -70,7 +70,13 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
     if run and extra and not fields.keys() & {"input", "case_id", "trace_id", "messages"}:
         # The columns that belong to no run are the question, as promptfoo's variables are.
         values["input"] = as_text(extra if len(extra) > 1 else next(iter(extra.values())))
+    if not values and not native and "events" not in extra:
+        raise BadRecordError("none of the mapped fields has a value")
     trace = _content(values)
+    if "events" not in trace:
+        # The text is only the gist of an object with several keys.
+        sides = (side for side in ("input", "output") if len(mapping(values.get(side))) > 1)
+        extra |= {fields[side]: values[side] for side in sides}
     if objects(events := structure(extra.get("events"))) and "type" in events[0]:
         trace["events"] = structure(extra.pop("events"))
     trace |= present(
@@ -91,13 +97,15 @@ def _unmarked(text: Any) -> Json:
     mark = cells.MARKED.match(as_text(text))
     if not mark:
         return {"output": text}
-    output, *reason = re.split(r"\s*\n\s*(?:Pass|Fail) Reason: ", text[mark.end() :], maxsplit=1)
+    output, *reason = re.split(r"\n *(?:Pass|Fail) Reason: ", text[mark.end() :], maxsplit=1)
     if mark[1] != "PASS" and "\n---\n" in output:
         stated, _, output = output.partition("\n---\n")
         reason = reason or [stated]
     if mark[1] == "ERROR":
         return {"status": "error", "error": next(iter(reason), output)}
-    return present(status=mark[1], score=mark[2], output=output, reason=next(iter(reason), None))
+    return present(
+        status=mark[1], score=mark[2], output=output.rstrip(), reason=next(iter(reason), None)
+    )
 
 
 def _name(value: Any) -> str:
@@ -180,9 +188,13 @@ def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
     score = cells.amount(values.get("score"), fields.get("score", "score"))
     threshold = None if "score" in fields else layout.pass_at
     status = _status(values.get("status"), column, threshold)
+    feedback = _feedback(values, fields, threshold)
+    # In a log, `status: ok` says that the request completed, and not that the answer was good.
+    completed = str(values.get("status")).lower() == "ok" and bool(feedback or score is not None)
+    status = "unknown" if completed else status
     if score is not None and status != "error" and layout.pass_at is not None:
         status = _status(score, column, layout.pass_at)
-    elif score is not None and "status" not in fields and "marked" not in fields:
+    elif score is not None and (completed or not fields.keys() & {"status", "marked"}):
         status = (layout.binary_score and cells.verdict(score)) or "unknown"
     error = values.get("error")
     error = "" if cells.verdict(error) in ("unknown", "failure") else as_text(error or None)
@@ -194,7 +206,6 @@ def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
     for key in (key for key in values if key.startswith("evaluations.")):
         passed = _PASSED.get(_status(values[key], fields[key], threshold))
         evaluations.append(present(name=key.partition(".")[2], passed=passed))
-    feedback = _feedback(values, fields, threshold)
     if status == "error" or (error and status != "failure"):
         return present(status="error", error=error or reason, feedback=feedback)
     judged = evaluations or fields.keys() & {"status", "score"}
