@@ -28,7 +28,7 @@ async function render({ model, el }) {
     const { data, layout } = JSON.parse(model.get("_figure"));
     const chosen = new Set(model.get("selection"));
     for (const layer of data) {
-      const rows = layer.customdata.flatMap(([id], row) => (chosen.has(id) ? [row] : []));
+      const rows = (layer.customdata ?? []).flatMap(([id], row) => (chosen.has(id) ? [row] : []));
       layer.selectedpoints = chosen.size ? rows : null;
     }
     status.textContent = chosen.size
