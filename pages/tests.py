@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import suite_forms, suite_review, suite_views, ui
+from workbench.app import suite_editor, suite_forms, suite_review, suite_views, ui
 
 VIEWS = {
     "Review": suite_review.draw,
@@ -12,6 +12,7 @@ VIEWS = {
     "Export": suite_views.export,
 }
 
+st.session_state[suite_editor.DIALOG_IS_OPEN] = False
 tests = ui.query(Project.tests)
 ui.header("Tests", suite_views.summary(tests), undo=True)
 

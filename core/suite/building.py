@@ -11,10 +11,11 @@ from workbench.core.models import Expected, Trace
 from workbench.core.progress import Progress
 from workbench.core.store import Database, Store, records
 from workbench.core.suite import choosing, storage
-from workbench.core.suite.checking import Check
+from workbench.core.suite.bindings import stand_ins_of
+from workbench.core.suite.checking import Check, corrected
 from workbench.core.suite.choosing import Candidate, Slot
 from workbench.core.suite.drafting import Draft, draft
-from workbench.core.suite.record import CHUNK, Origin, origins, recheck
+from workbench.core.suite.record import CHUNK, Origin, check_against, origins, recheck
 from workbench.core.suite.storage import Stored
 
 
@@ -101,12 +102,16 @@ def redrafted(
     for stored in tests:
         old, key = stored.test, stored.key or 0
         if key in found and key in candidates and old.source:
-            made = _draft(
-                candidates[key], found[key], contrast, correction or old.source.correction
-            )
-            if made and (made.test.hash != old.hash or correction):
-                made.test.test_id = old.test_id
-                yield _as_stored(made, key, found[key])
+            right = corrected(old.source.correction, correction)
+            made = _draft(candidates[key], found[key], contrast, right)
+            if made is None:
+                continue
+            held = stand_ins_of(made.test)
+            bindings = {name: value for name, value in old.bindings.items() if name in held}
+            test = made.test.revised(test_id=old.test_id, tags=old.tags, bindings=bindings)
+            if test.hash != old.hash or correction:
+                new = Stored(test, key, [*stored.drawn_from, *found[key].siblings])
+                yield new, check_against(new, found[key])
 
 
 def _taken(db: Database) -> _Taken:
@@ -175,4 +180,4 @@ def _complaint(trace: Trace) -> str | None:
 
 
 def _as_stored(made: Draft, key: int, origin: Origin) -> tuple[Stored, Check]:
-    return Stored(made.test, key, [key, *origin.siblings], by_hand=False), made.check
+    return Stored(made.test, key, [key, *origin.siblings]), made.check

@@ -44,7 +44,7 @@ def check(test: RegressionTest, source: Trace | None, siblings: Sequence[Trace] 
     recorded = None if source is None else judged_part(test, turns_of(source))
     passing = [_beyond(test, turns_of(trial)) for trial in siblings if trial.status == "success"]
     correction = test.source.correction if test.source else None
-    expected = correction or (source.expected if source else None)
+    expected = corrected(source.expected if source else None, correction)
     ideal = _beyond(test, _acted_out(expected)) if expected else []
     verdicts = [judge(e, ideal)[0] if _speaks_to(expected, e) else None for e in expectations]
 
@@ -76,6 +76,14 @@ def check(test: RegressionTest, source: Trace | None, siblings: Sequence[Trace] 
     result.needs = _needs(test, result)
     result.verified = not result.needs and not result.flaws
     return result
+
+
+def corrected(expected: Expected | None, correction: Expected | None) -> Expected | None:
+    """A correction replaces only what it speaks of."""
+    if not expected or not correction:
+        return correction or expected
+    given = correction.model_dump(exclude_defaults=True)
+    return Expected.model_validate(expected.model_dump() | given)
 
 
 def judged_span(test: RegressionTest, recorded: Sequence[Turn]) -> tuple[int, int]:

@@ -10,8 +10,9 @@ from itertools import pairwise
 from workbench.core.contrast import Contrast, Difference, Row, mentions, references, satisfies
 from workbench.core.errors import WorkbenchError
 from workbench.core.models import Expected, ExpectedCall, Trace
+from workbench.core.redaction import stand_ins
 from workbench.core.suite import demands
-from workbench.core.suite.checking import Check, check, judged_part
+from workbench.core.suite.checking import Check, check, corrected, judged_part
 from workbench.core.suite.conversation import turns_of, user_positions
 from workbench.core.suite.expectations import Call, Expectation
 from workbench.core.suite.fixtures import gather
@@ -29,9 +30,10 @@ class Draft:
     check: Check
 
     @property
-    def merit(self) -> tuple[bool, bool, bool]:
+    def merit(self) -> tuple[bool, ...]:
         """Higher for the better of two drafts of one case."""
-        return self.check.verified, not self.check.passes_politely, not self.check.flaws
+        check, asked = self.check, [e.model_dump() for e in self.test.expectations]
+        return check.verified, not check.passes_politely, not check.flaws, not stand_ins(asked)
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,12 @@ def draft(
     if not user_positions(turns):
         return None
     siblings = [other for other in siblings if other is not trace and other.status == "success"]
-    corrected = trace.model_copy(update={"expected": correction}) if correction else trace
-    evidence = _lay_out(corrected, turns, [trace] if guard else siblings, contrast, guard)
+    amended = trace.model_copy(update={"expected": corrected(trace.expected, correction)})
+    evidence = _lay_out(amended, turns, [trace] if guard else siblings, contrast, guard)
     start = _start(evidence)
     identity = trace.case_id or trace.trace_id or turns[start].content
     title = _title(evidence, start, complaint)
-    expected_calls = [call for calls in references(corrected, ()) for call in calls]
+    expected_calls = [call for calls in references(amended, ()) for call in calls]
     test = RegressionTest(
         test_id=make_id(_topic(evidence), identity),
         title=title,
@@ -82,7 +84,7 @@ def draft(
             trace_id=trace.trace_id or identity,
             case_id=trace.case_id,
             passing=guard,
-            basis=_basis(corrected, siblings, guard, correction),
+            basis=_basis(amended, siblings, guard, correction),
             correction=correction,
         ),
         messages=turns[: start + 1],
@@ -91,7 +93,8 @@ def draft(
     )
     acts = judged_part(test, turns)
     test.recorded_reply = last_words(acts) or None if test.may_ask and not guard else None
-    test.expectations = _expectations(evidence, start, acts, complaint)
+    insisted = correction.output_contains if correction else []
+    test.expectations = _expectations(evidence, start, acts, complaint, insisted)
     return _loosened(test, trace, siblings)
 
 
@@ -166,7 +169,11 @@ def _start(evidence: _Evidence) -> int:
 
 
 def _expectations(
-    evidence: _Evidence, start: int, acts: Sequence[Turn], complaint: str | None
+    evidence: _Evidence,
+    start: int,
+    acts: Sequence[Turn],
+    complaint: str | None,
+    insisted: list[str],
 ) -> list[Expectation]:
     trace = evidence.trace
     found = _required_calls(evidence, start, acts)
@@ -175,7 +182,7 @@ def _expectations(
     found += [
         demands.saying(phrase)
         for phrase in phrases
-        if phrase.strip() and (mentions(said(acts), phrase) or phrase in unsaid)
+        if phrase.strip() and (mentions(said(acts), phrase) or phrase in [*unsaid, *insisted])
     ]
     limits = _limits(evidence, start, acts)
     reference = trace.expected.output if trace.expected else None

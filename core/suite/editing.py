@@ -165,7 +165,7 @@ def take_in(
         if old and _same(old.test, test):
             result.unchanged += 1
             continue
-        arrivals.append(replace(old, test=test, by_hand=True) if old else _linked(store, test))
+        arrivals.append(replace(old, test=test) if old else _linked(store, test))
         result.added += old is None
         result.changed += old is not None
         result.approved += test.status == "approved"

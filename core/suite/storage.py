@@ -22,7 +22,6 @@ class Stored:
     test: RegressionTest
     key: int | None = None
     drawn_from: list[int] = field(default_factory=list)
-    by_hand: bool = True
     covers: Family | None = None
     """The family that its source is in today."""
     version: int = 0
@@ -82,7 +81,7 @@ def _stored(row: dict[str, Any]) -> Stored:
         test.review = Review(
             by=row["reviewer"], at=row["reviewed_at"], reason=row["reason"], hash=row["hash"]
         )
-    return Stored(test, row["key"], row["drawn_from"], row["by_hand"], family(""), row["edit_id"])
+    return Stored(test, row["key"], row["drawn_from"], family(""), row["edit_id"])
 
 
 def save(db: Database, edit_id: int, versions: Sequence[tuple[Stored, Check]]) -> None:
@@ -90,7 +89,6 @@ def save(db: Database, edit_id: int, versions: Sequence[tuple[Stored, Check]]) -
     rows = [
         {
             "test_id": stored.test.test_id,
-            "by_hand": stored.by_hand,
             "hash": stored.test.hash,
             "title": stored.test.title,
             "family_id": stored.covers.family_id if stored.covers and stored.key is None else None,

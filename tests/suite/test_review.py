@@ -236,3 +236,15 @@ def test_a_correction_turns_a_complaint_into_a_verified_test(project, cli):
     cli("tests", "correct", "x", "--call", "refund(order=7)", project=project, code=2)
     done = cli("tests", "correct", "x", "--call", 'refund {"order": 7}', project=project)
     assert "accepts your correction" in done.stdout
+
+
+def test_a_correction_replaces_only_what_it_speaks_of(shop):
+    shop.correct_test("b0", output_contains=["five working days"])
+    view = shop.test("b0")
+    assert {"tool_called", "output_contains"} <= {e.type for e in view.test.expectations}
+    assert view.check.verified
+
+    shop.correct_test("b0", tool_calls=[])
+    kinds = {expectation.type for expectation in shop.test("b0").test.expectations}
+    assert "tool_called" not in kinds
+    assert {"tool_not_called", "output_contains"} <= kinds

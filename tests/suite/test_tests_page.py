@@ -35,6 +35,7 @@ def test_from_an_uncovered_family_to_approved_tests(project, serve, page):
 
     # Typing a phrase that holds the shortcuts' letters decides nothing.
     press(page, "Add an expectation")
+    expect(page.get_by_role("button", name="Reject", include_hidden=True).first).to_be_disabled()
     choose_in_dialog(page, "The agent", "Says a phrase")
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Phrase", exact=True).press_sequentially("a tax box")
@@ -52,6 +53,14 @@ def test_from_an_uncovered_family_to_approved_tests(project, serve, page):
 
     press(page, "Undo")
     expect(page.get_by_text("1 approved · 3 drafts · 1 rejected")).to_be_visible()
+
+    page.get_by_role("button", name="New tests").click()
+    page.get_by_role("menuitem", name="Write one by hand").click()
+    page.get_by_label("What the user says").fill("Where is my parcel?")
+    press(page, "Go on to its expectations")
+    expect(page.get_by_text("It has no expectations.")).to_be_visible()
+    assert "Where is my parcel?" in set(project.tests().title)
+
     app.visit(page, "tests?view=Export")
     press(page, "Write to the project")
     expect(page.get_by_text("Wrote suite.yaml")).to_be_visible()

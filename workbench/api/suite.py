@@ -1,5 +1,6 @@
 """Drafting, editing and reviewing regression tests."""
 
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -122,7 +123,7 @@ class SuiteMethods(ExportingMethods):
         from workbench.core.suite.record import check_against
 
         old, origin = self._test_with_origin(test_id)
-        new = replace(old, test=self._changed(old, origin, changes), by_hand=True)
+        new = replace(old, test=self._changed(old, origin, changes))
         if new.test.model_dump() == old.test.model_dump():
             return None
         check = check_against(new, origin)
@@ -138,6 +139,7 @@ class SuiteMethods(ExportingMethods):
     ) -> Edit:
         """Say what the agent should have said or called, and draft the test again from that.
 
+        What is left out stays as the trace expected.
         `tool_calls` covers the whole conversation; an empty list means that it changes nothing.
         """
         from workbench.core.curation.signing import current_contrast
@@ -163,8 +165,11 @@ class SuiteMethods(ExportingMethods):
         from workbench.core.suite import editing, storage
         from workbench.core.suite.drafting import make_id
 
-        written = {"test_id": make_id("manual", self.redactor().redact_text(input))}
-        written |= {"title": " ".join(input.split())[:70], "input": input}
+        if not input.strip():
+            raise WorkbenchError("A test needs something for the user to say.")
+        said = self.redactor().redact_text(input)
+        written = {"test_id": make_id("manual", said)}
+        written |= {"title": textwrap.shorten(said, 70, placeholder="…"), "input": input}
         test = editing.validated(written | {"expectations": expectations} | fields)
         with self.store.read() as db:
             if storage.load(db, [test.test_id]):

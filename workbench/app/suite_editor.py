@@ -1,6 +1,7 @@
 """Dialogs that change a test, and redo its check while the analyst types."""
 
-from typing import Any, get_args
+from collections.abc import Callable
+from typing import Any, Literal, ParamSpec, get_args
 
 import streamlit as st
 
@@ -11,6 +12,9 @@ from workbench.core.suite.expectations import FIELDS, ON_TEXT, RUBRICS, Category
 from workbench.core.suite.files import from_yaml, read_changes, to_yaml
 from workbench.views.checked_test import CheckedTest
 
+Given = ParamSpec("Given")
+
+DIALOG_IS_OPEN = "suite_dialog_is_open"
 _KINDS = {
     "output_contains": "Says a phrase",
     "output_not_contains": "Never says a phrase",
@@ -26,6 +30,21 @@ _KINDS = {
     "human_rubric": "A person judges a rubric",
     "grader_passes": "The target's grader passes",
 }
+
+
+def dialog(
+    title: str, width: Literal["small", "medium", "large"] = "small"
+) -> Callable[[Callable[Given, None]], Callable[Given, None]]:
+    """`st.dialog`, noted in the session, since the page's shortcuts would still fire behind it."""
+
+    def decorate(draw: Callable[Given, None]) -> Callable[Given, None]:
+        def opened(*args: Given.args, **kwargs: Given.kwargs) -> None:
+            st.session_state[DIALOG_IS_OPEN] = True
+            st.dialog(title, width=width, on_dismiss="rerun")(draw)(*args, **kwargs)
+
+        return opened
+
+    return decorate
 
 
 def save(test_id: str, **changes: Any) -> None:
@@ -48,7 +67,7 @@ def toolbar(view: CheckedTest) -> None:
             _yaml_dialog(view)
 
 
-@st.dialog("Expectation", width="medium")
+@dialog("Expectation", width="medium")
 def expectation_dialog(view: CheckedTest, index: int) -> None:
     others: list[Any] = list(view.test.expectations)
     old = others[index] if index < len(others) else Expectation.model_construct(type="tool_called")
@@ -142,7 +161,7 @@ def _preview_and_save(
         st.rerun()
 
 
-@st.dialog("Set-up", width="medium")
+@dialog("Set-up", width="medium")
 def _set_up_dialog(view: CheckedTest) -> None:
     test, said = view.test, view.user_turns()
     changes: dict[str, Any] = {}
@@ -165,7 +184,7 @@ def _set_up_dialog(view: CheckedTest) -> None:
     _preview_and_save(view, changes)
 
 
-@st.dialog("The test as YAML", width="large")
+@dialog("The test as YAML", width="large")
 def _yaml_dialog(view: CheckedTest) -> None:
     text = st.text_area("YAML", view.document(), height=420, label_visibility="collapsed")
     try:
@@ -176,7 +195,7 @@ def _yaml_dialog(view: CheckedTest) -> None:
         _preview_and_save(view, changes)
 
 
-@st.dialog("What should the agent have done?", width="medium")
+@dialog("What should the agent have done?", width="medium")
 def _correction_dialog(view: CheckedTest) -> None:
     st.caption("The test is drafted again from your correction, and checked against it.")
     output = st.text_area("The right answer")

@@ -7,6 +7,7 @@ import streamlit as st
 from workbench import WorkbenchError
 from workbench.api import Project
 from workbench.app import ui
+from workbench.app.suite_editor import dialog
 from workbench.app.suite_review import open_test
 
 _REQUEST = "drafting"
@@ -60,16 +61,22 @@ def invite(family: str | None) -> None:
             )
 
 
-@st.dialog("Write a test", width="medium")
+@dialog("Write a test", width="medium")
 def _writing_dialog() -> None:
-    said = st.text_area("What the user says")
+    st.text_area("What the user says", key="written-input")
     families = ui.query(Project.coverage)
     names = dict(zip(families["family_id"], families["name"], strict=True))
-    family = st.selectbox(
-        "The family that it covers", names, None, format_func=names.__getitem__, placeholder="None"
+    st.selectbox(
+        "The family that it covers",
+        names,
+        None,
+        key="written-family",
+        format_func=names.__getitem__,
+        placeholder="None",
     )
 
     def write() -> None:
+        said, family = st.session_state["written-input"], st.session_state["written-family"]
         if test_id := ui.act(Project.add_test, said, family=family):
             st.query_params.pop("family", None)
             open_test(test_id)
@@ -78,7 +85,7 @@ def _writing_dialog() -> None:
         st.rerun()
 
 
-@st.dialog("Import a suite file")
+@dialog("Import a suite file")
 def _import_dialog() -> None:
     upload = st.file_uploader("Suite file", ["yaml", "yml", "json", "jsonl"])
     if upload and st.button("Import", type="primary"):

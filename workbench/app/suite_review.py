@@ -27,8 +27,7 @@ def draw(tests: "pd.DataFrame") -> None:
             return
         current = drafts[0]
     view = ui.query(Project.test, str(current))
-    _decision_bar(view, drafts if current in drafts else everything, is_queue=current in drafts)
-
+    bar = st.container()
     conversation, expectations = st.columns(2, gap="medium")
     with conversation.container(height=_HEIGHT, key=f"conversation-{current}"):
         st.html(view.html("conversation"))
@@ -39,6 +38,8 @@ def draw(tests: "pd.DataFrame") -> None:
         if not ui.project().read_only:
             suite_editor.toolbar(view)
         _provenance(view)
+    with bar:
+        _decision_bar(view, drafts if current in drafts else everything, current in drafts)
 
 
 def open_test(test_id: str | None) -> None:
@@ -62,6 +63,7 @@ def _all_reviewed(tests: "pd.DataFrame") -> None:
 
 def _decision_bar(view: CheckedTest, queue: list[str], is_queue: bool) -> None:
     test = view.test
+    paused = st.session_state[suite_editor.DIALOG_IS_OPEN]
     place = queue.index(test.test_id)
     following = queue[(place + 1) % len(queue)] if len(queue) > 1 else None
 
@@ -75,14 +77,14 @@ def _decision_bar(view: CheckedTest, queue: list[str], is_queue: bool) -> None:
         st.caption(f"{place + 1:,} of {ui.counted(len(queue), 'draft' if is_queue else 'test')}")
         moves = (("Back", "B", queue[place - 1]), ("Skip" if is_queue else "Next", "S", following))
         for label, key, test_id in moves:
-            alone = following is None
-            st.button(label, shortcut=key, disabled=alone, on_click=open_test, args=(test_id,))
+            idle = paused or following is None
+            st.button(label, shortcut=key, disabled=idle, on_click=open_test, args=(test_id,))
         if ui.project().read_only:
             return
         st.button(
             "Reject",
             shortcut="X",
-            disabled=test.status == "rejected",
+            disabled=paused or test.status == "rejected",
             on_click=decide,
             args=(Project.reject_tests,),
         )
@@ -90,7 +92,7 @@ def _decision_bar(view: CheckedTest, queue: list[str], is_queue: bool) -> None:
             "Approve",
             type="primary",
             shortcut="A",
-            disabled=test.status == "approved" or bool(view.check.flaws),
+            disabled=paused or test.status == "approved" or bool(view.check.flaws),
             on_click=decide,
             args=(Project.approve_tests,),
         )

@@ -5,7 +5,6 @@ CREATE TABLE test_versions (
     -- Its source trace, and every trace whose text it holds.
     key BIGINT,
     drawn_from BIGINT[] NOT NULL,
-    by_hand BOOLEAN NOT NULL,
     hash VARCHAR NOT NULL,
     title VARCHAR NOT NULL,
     tags VARCHAR[] NOT NULL,
