@@ -28,7 +28,8 @@ class _Reading:
     texts: list[str]
     shares: Floats
     typical: Floats
-    prose: bool
+    source: str
+    """The source that most of its failures have."""
 
 
 def centrality(points: Points, labels: Ints) -> Floats:
@@ -82,12 +83,12 @@ def _read(points: Points, rows: Ints) -> _Reading:
     chosen = points.sample(signatures, MOST_READ, counts)
     signatures, shares = signatures[chosen], counts[chosen] / counts[chosen].sum()
     meaning = points.meaning(signatures)
-    written = np.isin(points.source_of[signatures], ["note", "input"])
+    sources, source_of = np.unique(points.source_of[signatures], return_inverse=True)
     return _Reading(
         [points.distinct[signature] for signature in signatures],
         shares,
         meaning @ (shares @ meaning),
-        bool(shares @ written > 0.5),
+        str(sources[np.bincount(source_of, shares).argmax()]),
     )
 
 
@@ -95,17 +96,17 @@ def _names(reading: _Reading, titles: list[str], elsewhere: dict[str, float]) ->
     """Names for one family, best first."""
     title, count = min(Counter(titles).items(), key=lambda item: (-item[1], item[0]))
     commonest = reading.texts[int(np.argmax(reading.shares + 1e-6 * reading.typical))]
-    pattern = None if reading.prose else _pattern(reading, commonest)
-    if count >= MAJORITY * len(titles) and (
-        (len(reading.texts) == 1 and not reading.prose) or not title.endswith("…")
-    ):
+    pattern = None if reading.source in ("note", "input") else _pattern(reading, commonest)
+    if count >= MAJORITY * len(titles) and not title.endswith("…"):
         # A contrast's text adds the arguments, which help where they are always the same.
         always = reading.shares.max() > 0.9 and count > 2
         exact = always and commonest.startswith(f"{title}: ") and commonest[-1] != "_"
-        yield headline(commonest) if exact else _uncut(title, commonest)
+        yield headline(commonest) if exact else title
         yield _with_ending(commonest)
     elif pattern:
-        yield _uncut(headline(pattern), pattern)
+        # A title that stops in mid-sentence gives way to both ends of the text.
+        if not re.search(r"\w…$", title := headline(pattern)):
+            yield title
         yield _with_ending(pattern)
     else:
         weights = _weights(reading, elsewhere)
@@ -123,13 +124,9 @@ def _pattern(reading: _Reading, commonest: str) -> str | None:
         seen.update(dict.fromkeys(re.findall(r"\w+", text), share))
     pattern = re.sub(r"\w+", lambda word: word[0] if seen[word[0]] > 0.75 else "_", commonest)
     pattern = re.sub(r"(?<!\w)_(?:\W+_(?!\w))+", "_", pattern)
-    kept = len(roots(pattern))
-    return pattern if kept >= 2 or kept == len(roots(commonest)) else None
-
-
-def _uncut(title: str, text: str) -> str:
-    """The title, or both ends of the text where the title stops in mid-sentence."""
-    return _with_ending(text) if re.search(r"\w…$", title) else title
+    kept, whole = len(roots(pattern)), len(roots(commonest))
+    needed = 1 if reading.source == "contrast" else min(whole, max(2, 0.4 * whole))
+    return pattern if kept >= needed else None
 
 
 def _with_ending(text: str) -> str:

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.families.echoes import echoed
+from workbench.core.families.masking import is_exception
 from workbench.core.families.points import UNPLACED, Floats, Ints, Points, similarities
 from workbench.core.families.templates import group_shapes, looks_machine_written, numbered, shapes
 from workbench.core.families.themes import group_themes
 from workbench.core.families.tree import Tree, link
+from workbench.core.families.wording import without_arguments
 
 MOST_LEAVES = 2000
 MOST_ODD_LEAVES = 500
@@ -103,7 +105,7 @@ def _by_kind(points: Points, leaves: Ints, sizes: Ints, smallest: int) -> Ints:
 
 def _contrasts(texts: list[str], sizes: Ints, smallest: int) -> Ints:
     """By kind of difference and tool. Where many tools fail once each, those go by kind alone."""
-    titles = [text.partition(": ")[0] for text in texts]
+    titles = [without_arguments(text) for text in texts]
     labels = numbered(titles)
     rare = np.bincount(labels, sizes)[labels] < smallest
     if sizes[rare].sum() < max(MANY_WORDINGS, sizes.sum() / 5):
@@ -117,7 +119,8 @@ def _messages(texts: list[str], sizes: Ints, established: int) -> tuple[Ints, ND
     labels = group_shapes(shapes(texts), sizes, established)
     totals = np.bincount(labels, sizes)[labels]
     marked = np.bincount(labels, sizes * [looks_machine_written(text) for text in texts])[labels]
-    prose = (totals < established) | (2 * marked < totals)
+    raised = np.array([is_exception(text) for text in texts])
+    prose = ((totals < established) | (2 * marked < totals)) & ~raised
     wordings = len(np.unique(labels[prose]))
     return labels, prose & (wordings >= max(MANY_WORDINGS, len(np.unique(labels)) / 3))
 

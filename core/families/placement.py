@@ -9,17 +9,22 @@ from numpy.typing import NDArray
 from workbench.core.families.grouping import smallest_family
 from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members
 from workbench.core.families.templates import looks_machine_written, numbered, shapes
+from workbench.core.families.wording import without_arguments
 
 MOST_EXAMPLES = 2000
 MOST_CONTEXTS = 400
 RIDGE = 0.3
 HAND_WEIGHT = 4.0
+"""How many automatic placements one made by hand is worth."""
+
+# Similarities, as dot products of `Points.features`.
 SAME_TEMPLATE = 0.6
-LOOSENESS = 0.45
-LEAST_REACH = 0.18
-NOVELTY = 0.08
-CROWD = 5
+NOTE_REACH = (0.18, 0.35)
 LOOKALIKE = (0.4, 0.6)
+NOVELTY = 0.08
+
+CROWD = 5
+"""This many newcomers, nearer to each other than to any family by `NOVELTY`, are a new problem."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def _learn(points: Points, labels: Ints, by_hand: NDArray[np.bool_]) -> _Model:
     for own in members(np.where(reach == 0, family, UNPLACED)).values():
         # A loose family of notes takes in looser matches than one of near copies.
         usual = np.quantile(nearest[own], 0.25) if len(own) > 1 else 0.7
-        reach[own] = np.clip(LOOSENESS * usual, LEAST_REACH, 0.35)
+        reach[own] = np.clip(0.45 * usual, *NOTE_REACH)
     return _Model(
         np.array(list(families)),
         signatures,
@@ -120,7 +125,7 @@ def place(
 def _template_of(points: Points, rows: Ints) -> Ints:
     """A number shared by the signatures of one template or one kind of contrast; -1 for notes."""
     keys: dict[int, Hashable] = {
-        index: points.distinct[index].partition(": ")[0]
+        index: without_arguments(points.distinct[index])
         for index in np.flatnonzero(points.source_of == "contrast").tolist()
     }
     messages = np.flatnonzero(np.isin(points.source_of, ["message", "behaviour"]))

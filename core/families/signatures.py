@@ -74,7 +74,8 @@ def _accounts(
     for text in _behaviours(trace):
         yield "behaviour", text, headline(text)
     if checks := sorted({e.name for e in failed if _informative(e.name.replace("_", " "))}):
-        text = f"Failed {', '.join(checks)}"
+        has_reference = trace.expected is not None and trace.expected.output is not None
+        text = f"{'Wrong answer, by' if has_reference else 'Failed'} {', '.join(checks)}"
         yield "behaviour", text, headline(text)
     asked = mask(trace.input_text) or "No details recorded"
     yield "input", asked, headline(asked)

@@ -18,7 +18,9 @@ from workbench.core.families.points import (
     similarities,
     unit,
 )
+from workbench.core.families.wording import without_arguments
 
+# Cosines between centres.
 ALIKE = 0.72
 UNLIKE = 0.3
 UNLIKE_ARGUMENTS = 0.85
@@ -74,7 +76,7 @@ def _reading_alike(
 def _contrast(points: Points, rows: Ints) -> str | None:
     signature = np.bincount(points.signature[rows]).argmax()
     is_contrast = points.source_of[signature] == "contrast"
-    return points.distinct[signature].partition(": ")[0] if is_contrast else None
+    return without_arguments(points.distinct[signature]) if is_contrast else None
 
 
 def _echoing(points: Points, labels: Ints, families: dict[int, Ints]) -> Iterator[Merge]:

@@ -14,18 +14,19 @@ from workbench.core.families.tree import link
 # Cosines between centred vectors.
 SAME_WORDING = 0.7
 SEEDS = (0.08, 0.2)
-SAME_DIRECTION = 0.1
-TIGHTNESS = 0.4
+SAME_DIRECTION = 0.04
+TIGHTNESS = 0.6
 """How much closer the directions of two themes must be for each unit of their inner likeness."""
 USUAL_TIGHTNESS = 0.5
 ALONE = 0.05
 
 # Cosines between the vectors as given.
-NEAR_COPY = 0.5
+NEAR_COPY = 0.55
 RELATED = 0.1
-SLACK = 0.3
+SLACK = 0.2
 """How much looser than the project's usual a theme may be."""
 
+# Each pair of a seed and a damping is one vote.
 DAMPINGS = (0.0006, 0.0012, 0.0025)
 QUORUM = 0.45
 
@@ -64,7 +65,9 @@ def _without_strays(vectors: Floats, labels: Ints, least: float) -> Ints:
     sums, sizes = _sums(vectors, labels)
     fellowship = (vectors * (sums[labels] - vectors)).sum(axis=1) / (sizes[labels] - 1).clip(1)
     usual = (np.bincount(labels, fellowship) / sizes)[labels]
-    strays = (usual < max(least, np.median(usual) - SLACK)) | (fellowship < usual / 2 - SLACK / 2)
+    strays = (usual < max(least, np.median(usual) - SLACK)) | (
+        fellowship < (usual - 1.5 * SLACK) / 2
+    )
     return np.where(strays, len(sizes) + np.arange(len(labels)), labels)
 
 

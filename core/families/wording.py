@@ -48,3 +48,8 @@ def headline(text: str, longest: int = LONGEST_TITLE) -> str:
         title = title[:longest].rsplit(" ", 1)[0].rstrip(" …:,;.(") + "…"
     first = title.partition(" ")[0]
     return title[:1].upper() + title[1:] if first.isalpha() and first.islower() else title
+
+
+def without_arguments(contrast: str) -> str:
+    """A contrast's kind and tool: "Wrong arguments to pay: amount" without the "amount"."""
+    return contrast.partition(": ")[0]

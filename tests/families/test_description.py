@@ -74,3 +74,8 @@ def test_only_a_mixed_family_is_offered_for_splitting():
     [split] = suggest_splits(points, np.where(truth == 3, 0, truth)[:-2])
     assert (split.label, split.rows.tolist()) == (0, list(range(30, 38)))
     assert split.reason.startswith("8 of its 18 failures mention “")
+
+
+def test_contrasts_of_many_tools_are_named_by_their_kind():
+    texts = [f"Extra {word(n)}_order_{word(n)}" for n in range(5)] + ["Extra pay"] * 2
+    assert names(texts, [0] * 7, source="contrast") == {0: "Extra …"}

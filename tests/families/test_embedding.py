@@ -42,19 +42,26 @@ def test_a_wrong_or_damaged_folder_is_explained(tmp_path):
 def test_without_a_hub_only_a_cached_model_loads(tmp_path, cached):
     if cached:
         encoder()
-    script = "from workbench.core.families.embedding import *; print(load_encoder(None) is not None)"
+    script = (
+        "from workbench.core.families.embedding import *; print(load_encoder(None) is not None)"
+    )
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         settings = {"HF_ENDPOINT": f"http://127.0.0.1:{refusing.getsockname()[1]}", "no_proxy": "*"}
         settings |= {} if cached else {"HF_HUB_CACHE": str(tmp_path)}
         done = subprocess.run(
-            [sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True
+            [sys.executable, "-c", script],
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
         )
     assert (done.stdout.strip(), done.stderr) == (str(cached), "")
 
 
 def test_only_near_copies_borrow_a_vector():
-    copies = [f"{note} on the latest order for {word(n)}" for n in range(300) for note in notes()[0]]
+    copies = [
+        f"{note} on the latest order for {word(n)}" for n in range(300) for note in notes()[0]
+    ]
     different = [f"{word(n)} {word(n + 10_000)} {word(n + 20_000)}" for n in range(1000, 1500)]
     texts, asked = copies + different, []
     number = {text: index for index, text in enumerate(texts)}

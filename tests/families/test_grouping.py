@@ -88,7 +88,10 @@ def test_granularity_gives_nested_groupings():
 
 def test_beyond_the_sample_every_family_is_found_even_a_rare_one(monkeypatch):
     monkeypatch.setattr("workbench.core.families.grouping.MOST_LEAVES", 60)
-    common = ["Payment of order {} was declined by the bank", "Parcel for {} went to an old address"]
+    common = [
+        "Payment of order {} was declined by the bank",
+        "Parcel for {} went to an old address",
+    ]
     texts = [template.format(word(n)) for template in common for n in range(1500)]
     texts += [f"Voucher {word(n)} expired before checkout began" for n in range(8)]
     assert partition(group(points_of(texts))) == partition(np.repeat([0, 1, 2], [1500, 1500, 8]))

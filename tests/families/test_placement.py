@@ -7,7 +7,9 @@ from workbench.core.families.placement import certainty, place, similar
 def placed(known, labels, arriving, *, force=False, **options):
     points = points_of([*known, *arriving], **options)
     everyone = np.array([*labels, *[-1] * len(arriving)])
-    return place(points, everyone, everyone >= 0, np.flatnonzero(everyone < 0), force=force)[0].tolist()
+    return place(points, everyone, everyone >= 0, np.flatnonzero(everyone < 0), force=force)[
+        0
+    ].tolist()
 
 
 def test_new_wordings_join_their_family_and_strangers_do_not():
@@ -33,7 +35,11 @@ def test_a_crowd_of_a_new_problem_is_not_absorbed():
 
 def test_a_contrast_joins_only_the_same_kind_and_tool():
     known = ["Extra cancel_order", "Wrong arguments to issue_refund: amount"]
-    arriving = ["Missing cancel_order", "Wrong arguments to issue_refund: card", "Extra cancel_trip"]
+    arriving = [
+        "Missing cancel_order",
+        "Wrong arguments to issue_refund: card",
+        "Extra cancel_trip",
+    ]
     assert placed(known, [0, 1], arriving, source="contrast") == [-1, 1, -1]
 
 

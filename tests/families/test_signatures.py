@@ -39,7 +39,10 @@ EXTRA = Difference("extra_call", "cancel_order")
             "Caused by: java.io.IOException: Broken pipe\n\tat d.E.f(E.java:2)",
             "IOException: Broken pipe",
         ),
-        ("def test_a():\n>       f()\nE       KeyError: 'x'\n\ntest_a.py:3: KeyError", "KeyError: _"),
+        (
+            "def test_a():\n>       f()\nE       KeyError: 'x'\n\ntest_a.py:3: KeyError",
+            "KeyError: _",
+        ),
     ],
 )
 def test_masking_keeps_the_problem_and_hides_the_values(message, masked):
@@ -118,7 +121,9 @@ def test_the_strongest_evidence_wins():
     assert found[2].context.startswith("Cancelled unasked | I never said to cancel\n")
 
 
-@pytest.mark.parametrize("reason", ["reward 0.0", "FAILED", "Score 0.2 is below threshold 0.5", "0"])
+@pytest.mark.parametrize(
+    "reason", ["reward 0.0", "FAILED", "Score 0.2 is below threshold 0.5", "0"]
+)
 def test_a_bare_verdict_does_not_hide_real_evidence(reason):
     assert signature(failure(reason=reason, comment="Wrong city")).text == "Wrong city"
 
@@ -135,4 +140,5 @@ def test_behaviour_speaks_where_nobody_did():
     assert text(events=exchange("track", id=1) * 3) == "Repeats track in a loop"
     assert text(events=exchange("pay", "Card 42 declined")) == "pay failed: Card _ declined"
     assert text(events=exchange("pay", "Busy") + exchange("pay")) == "Cancel order _"
+    assert text(check="exact_match", expected={"output": "4"}) == "Wrong answer, by exact_match"
     assert text(metadata={"extra": {"finish_reason": "length"}}) == "Answer cut off"
