@@ -1,6 +1,7 @@
 """What readers hand to the rest of the pipeline."""
 
 import hashlib
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -63,6 +64,7 @@ class Record:
         """Derive `case_id`. A hash of unredacted content would let a guessed secret be checked."""
         if self.case_content is not None:
             text = orjson.dumps(redact(self.case_content), option=orjson.OPT_SORT_KEYS)
+            text = unicodedata.normalize("NFC", text.decode()).encode()
             self.data["case_id"] = f"case-{hashlib.blake2b(text, digest_size=5).hexdigest()}"
 
 

@@ -16,7 +16,7 @@ from workbench.core.readers.pieces import Piece, cut_values
 from workbench.core.readers.records import BadRecordError, Json
 from workbench.core.readers.sources import Source
 from workbench.core.readers.spans.assembly import UNEXPLAINED
-from workbench.core.readers.spans.conventions import annotations, describe, from_event
+from workbench.core.readers.spans.conventions import annotations, from_event
 from workbench.core.readers.values import (
     dig,
     first,
@@ -149,8 +149,9 @@ def _read(raw: Json, resource: Json) -> Spans:
             start=iso_time(first(raw, *_START)),
             end=iso_time(first(raw, *_END)),
             error=_error(raw, attributes, exceptions[-1] if exceptions else {}),
-        )
-        | describe(attributes, resource or _attributes(dig(raw, "resource", "attributes"))),
+            attributes=attributes,
+            resource=resource or _attributes(dig(raw, "resource", "attributes")),
+        ),
     )
 
 

@@ -13,6 +13,7 @@ from workbench.core.readers.format import Context, Converted, Format, each
 from workbench.core.readers.messages import conversation, token_metrics, transcript
 from workbench.core.readers.payloads import answer_text, last_said, model_prompt, reply_events
 from workbench.core.readers.records import CASE_CONTENT, Json
+from workbench.core.readers.scores import spelled_verdict
 from workbench.core.readers.values import (
     dig,
     first,
@@ -114,7 +115,7 @@ def _trace(row: Json, run: str, position: int, trial: int | None, started: str |
     named = {name: number(score) for name, score in mapping(row.get("namedScores")).items()}
     return transcript(prompt + reply) | present(
         **{CASE_CONTENT: _case(row)},
-        trace_id=f"test-{row.get('testIdx', position)}",
+        trace_id=f"test-{number(row.get('testIdx', position))}",
         run=run,
         trial=trial,
         input=present(text=last_said(prompt, "user")),
@@ -122,7 +123,7 @@ def _trace(row: Json, run: str, position: int, trial: int | None, started: str |
         metrics=present(**named)
         | (usage if any(usage.values()) else {})
         | present(
-            score=number(row.get("score")) if row.get("failureReason") != _ERROR else None,
+            score=number(row.get("score")) if number(row.get("failureReason")) != _ERROR else None,
             # A cached answer took no time and cost nothing, which says nothing of the provider.
             latency_ms=None if response.get("cached") else number(row.get("latencyMs")),
             cost_usd=number(row.get("cost")) or None,
@@ -141,9 +142,9 @@ def _trace(row: Json, run: str, position: int, trial: int | None, started: str |
 
 
 def _outcome(row: Json) -> Json:
-    grading, passed = mapping(row.get("gradingResult")), row["success"]
+    grading, passed = mapping(row.get("gradingResult")), spelled_verdict(row["success"])
     ungraded_error = "failureReason" not in row and row.get("error") and not grading
-    if row.get("failureReason") == _ERROR or ungraded_error:
+    if number(row.get("failureReason")) == _ERROR or ungraded_error:
         return {"status": "error", "error": as_text(row.get("error")) or "The provider failed"}
     evaluations = [
         present(

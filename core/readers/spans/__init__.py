@@ -10,6 +10,8 @@ Each format gives its spans in one form: a dict with a `span_id` and any of
     model, response_id, usage       of a model span; usage holds our metric names
     evaluation, subject, revision   of a score; the last revision of a subject counts
     metadata                        agent, version, source, tags and extra, for the trace
+
+A format may leave OpenTelemetry's flat `attributes` and `resource` for the workers to interpret.
 """
 
 from workbench.core.readers.spans.assembly import assemble

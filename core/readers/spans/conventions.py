@@ -99,8 +99,13 @@ _FLATTENED = ("llm.input_messages", "llm.output_messages", "gen_ai.prompt.", "ge
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 
 
-def describe(attributes: Json, resource: Json) -> Json:
-    """The fields of our span that the attributes give."""
+def interpret(span: Json) -> Json:
+    """The span with our own fields in place of any `attributes` and `resource`."""
+    attributes, resource = span.pop("attributes", {}), span.pop("resource", {})
+    return span | _describe(attributes, resource) if attributes or resource else span
+
+
+def _describe(attributes: Json, resource: Json) -> Json:
     kinds = (KIND_OF.get(str(attributes[key]).lower()) for key in _KIND if key in attributes)
     kind, usage = next(filter(None, kinds), None), _usage(attributes)
     flattened = {key: value for key, value in attributes.items() if key.startswith(_FLATTENED)}

@@ -14,6 +14,7 @@ from workbench.core.readers import limits
 from workbench.core.readers.format import WRONG_SHAPE, explain
 from workbench.core.readers.records import BadRecordError, Json, Problem, Record
 from workbench.core.readers.spans.assembly import assemble
+from workbench.core.readers.spans.conventions import interpret
 
 
 @dataclass
@@ -30,7 +31,12 @@ class SpanBatch:
         for frame in self.frames:
             for text in zstandard.decompress(frame).split(b"\n"):
                 trace_id, file, line, span = orjson.loads(text)
-                traces.setdefault(trace_id, (file, line, []))[2].append(span)
+                try:
+                    span = interpret(span)
+                except (BadRecordError, *WRONG_SHAPE) as error:
+                    yield Problem(file, line, "attributes", explain(error).cause)
+                else:
+                    traces.setdefault(trace_id, (file, line, []))[2].append(span)
         for trace_id, (file, line, spans) in traces.items():
             try:
                 trace = assemble(trace_id, spans)

@@ -1,6 +1,7 @@
 """A table's row as a trace, or as one trace for each run of a wide table."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -111,7 +112,7 @@ def _unmarked(text: Any) -> Json:
 def _name(value: Any) -> str:
     """Spreadsheets and pandas turn the id 7 into 7.0."""
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-    return as_text(int(value) if whole else value).strip()
+    return unicodedata.normalize("NFC", as_text(int(value) if whole else value)).strip()
 
 
 def _place(
@@ -127,7 +128,9 @@ def _place(
         name = own_run or (context.run() if judged else "")
     trial = cells.amount(values.get("trial"), fields.get("trial", "trial"))
     case = case or (own_id if name else "")
-    unnamed = {CASE_CONTENT: dig(trace, "input", "text")} if name and not case else {}
+    unnamed = (
+        {CASE_CONTENT: _name(dig(trace, "input", "text")) or None} if name and not case else {}
+    )
     if case and trial is not None and own_id in ("", case):
         own_id = f"{case}-trial-{trial}"
     return present(trace_id=own_id, run=name, case_id=case, trial=trial, **unnamed)
