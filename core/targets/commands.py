@@ -117,8 +117,8 @@ async def connect_command(target: Target, root: Path) -> AsyncIterator[Ask]:
                 if grader:
                     graded = await _grade(desk, _filled(grader, variables), target.timeout, answer)
                     answer = replace(answer, evaluations=[graded])
-            except (OSError, ValueError) as error:
-                raise TargetError(f"Cannot run the command: {error}") from None
+            except OSError as error:
+                raise TargetError(f"Cannot prepare the workspace: {error}") from None
         return replace(answer, done=True)
 
     yield ask

@@ -115,7 +115,7 @@ async def connect_function(target: Target, root: Path) -> AsyncIterator[Ask]:
     try:
         try:
             await workers[0].load(words, root, env)
-        except (TargetError, OSError) as error:
+        except TargetError as error:
             hint = "If it needs another environment's packages, name that one as its interpreter."
             raise WorkbenchError(f"{target.path} did not load:\n{error}", hint) from None
         yield ask

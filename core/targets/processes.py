@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.targets.answers import LARGEST_ANSWER
+from workbench.core.targets.answers import LARGEST_ANSWER, TargetError
 
 Result = TypeVar("Result")
 
@@ -31,14 +31,17 @@ def find_program(name: str, *folders: Path) -> str:
 
 async def start(words: list[str], folder: Path, env: dict[str, str], **streams: Any) -> Process:
     """In a session of its own, so that Ctrl-C reaches only the runner and is no trial's error."""
-    return await asyncio.create_subprocess_exec(
-        *words,
-        cwd=folder,
-        env=os.environ | env,
-        start_new_session=True,
-        limit=LARGEST_ANSWER,
-        **streams,
-    )
+    try:
+        return await asyncio.create_subprocess_exec(
+            *words,
+            cwd=folder,
+            env=os.environ | env,
+            start_new_session=True,
+            limit=LARGEST_ANSWER,
+            **streams,
+        )
+    except (OSError, ValueError) as error:
+        raise TargetError(f"Cannot start {Path(words[0]).name}: {error}") from None
 
 
 async def stop(process: Process) -> None:

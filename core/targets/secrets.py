@@ -18,7 +18,8 @@ _ASSIGNMENT = re.compile(r"-{0,2}([\w-]+)=(.*)")
 def variables_of(target: Target) -> dict[str, bool]:
     """The environment variables that a target needs, and whether each is set."""
     used = target.settings() | (target.endpoint().model_dump() if target.provider else {})
-    used.pop("description", None)
+    for plain_text in ("description", "setup", "system", "tools"):
+        used.pop(plain_text, None)
     names = sorted({name for _, text in texts(used) for name in REFERENCE.findall(text)})
     return {name: bool(os.environ.get(name, "").strip()) for name in names}
 

@@ -83,7 +83,7 @@ class Extraction(_Settings):
 
 
 class Target(_Settings):
-    """How to reach an agent. Any text in it may hold `${NAME}` references to the environment."""
+    """How to reach an agent. A secret in it is a `${NAME}` reference to the environment."""
 
     kind: Kind
     description: str | None = None

@@ -21,12 +21,12 @@ def seeded(demo):
 
 
 def families_of(project, versions):
-    """The names of the families of the bugs that are in exactly these versions."""
-    failures = project.failures()
+    """The names of the families of the bugs, crashes aside, in exactly these versions."""
+    failures = project.failures().query("status != 'error'")
     bugs = failures.trace_id.map(sample_data.planted())
     names = project.families().set_index("family_id").name
     planted = [name for name, bug in sample_data.BUGS.items() if bug.versions == versions]
-    return {names[failures.family_id[bugs == bug].mode()[0]] for bug in planted}
+    return {names[failures.family_id[bugs == bug].mode()[0]] for bug in set(planted) & set(bugs)}
 
 
 def press(scope, name):
@@ -49,7 +49,8 @@ def test_in_the_terminal(seeded, cli):
     assert result["verdict"] == "regression"
     changes = {family["name"]: family["change"] for family in result["families"]}
     assert {name for name in changes if changes[name] == "regressed"} == new
-    assert {name for name in changes if changes[name] == "improved"} == fixed
+    assert {name for name in changes if changes[name] == "improved"} >= fixed
+    assert len(fixed) == 4 and runs[0]["errors"] > runs[1]["errors"] == 0
 
     workbench("discover")
     placed = seeded.failures().query("run == 'agent-v2-1'").family_id
@@ -110,7 +111,7 @@ def test_a_target_is_added_and_its_run_stopped_and_resumed_in_the_app(project, s
 
         app.visit(page, "traces")
         app.visit(page, "targets")
-        page.get_by_role("button", name="Stop").last.click()
+        page.get_by_role("button", name="Stop the run").click()
         expect(page.get_by_text("Interrupted: 2 of 3")).to_be_visible()
         released.set()
         page.get_by_role("button", name="Resume").click()

@@ -48,7 +48,7 @@ def start_form(targets: list[str], suite: Suite) -> None:
         format_func=lambda family: f"{family} {families[family]}",
         placeholder="All approved tests",
     )
-    name = right.text_input("Name", placeholder="After the target")
+    name = right.text_input("Name", placeholder="Optional")
     tests = [
         test.test_id
         for test in suite.approved
@@ -59,7 +59,8 @@ def start_form(targets: list[str], suite: Suite) -> None:
             options = {"tests": tests, "repetitions": repetitions, "name": name, "fresh": True}
             _begin(Project.start_run, chosen, **options)
         trials = ui.counted(len(tests) * repetitions * len(chosen), "trial")
-        st.caption(f"{ui.counted(len(tests), 'test')}, {trials} in all")
+        plan = f"{ui.counted(len(tests), 'test')}, {trials} in all"
+        st.caption(plan if chosen else "Choose one or more targets.")
 
 
 def _begin(action: Callable[..., StartedRun], *args: Any, **options: Any) -> None:
@@ -69,24 +70,27 @@ def _begin(action: Callable[..., StartedRun], *args: Any, **options: Any) -> Non
 
 
 def watch_runs() -> None:
-    """Only this part is drawn again each second, and only while something runs."""
-    was_live = _is_live(ui.project().run_progress())
-
-    @st.fragment(run_every=1 if was_live else None)
-    def watch() -> None:
-        runs = ui.project().run_progress()
-        if _is_live(runs) != was_live:
-            st.rerun()
-        if runs:
-            st.subheader("Recent runs", anchor=False)
-        _show_notices(runs)
-        together: dict[object, list[RunResult]] = {}
-        for run in runs:
-            together.setdefault(run.started_at, []).append(run)
-        for batch in list(together.values())[:_SHOWN]:
+    runs = ui.project().run_progress()
+    if runs:
+        st.subheader("Recent runs", anchor=False)
+    _show_notices(runs)
+    together: dict[object, list[RunResult]] = {}
+    for run in runs:
+        together.setdefault(run.started_at, []).append(run)
+    for place, batch in enumerate(together.values()):
+        if _is_live(batch):
+            _live_card([run.run_id for run in batch])
+        elif place < _SHOWN:
             _batch_card(batch)
 
-    watch()
+
+@st.fragment(run_every=1)
+def _live_card(run_ids: list[str]) -> None:
+    """Only this is drawn again each second, until its runs have ended."""
+    batch = [run for run in ui.project().run_progress() if run.run_id in run_ids]
+    if not _is_live(batch):
+        st.rerun()
+    _batch_card(batch)
 
 
 def _is_live(runs: list[RunResult]) -> bool:
@@ -118,7 +122,7 @@ def _batch_card(batch: list[RunResult]) -> None:
             unfinished = next((run.run_id for run in batch if not run.finished), None)
             if states["running"] and can_act:
                 st.button(
-                    "Stop",
+                    "Stop the run",
                     key=f"stop:{first.run_id}",
                     icon=":material/stop:",
                     on_click=ui.act,

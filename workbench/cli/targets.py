@@ -5,6 +5,8 @@ import os
 import re
 import shlex
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -190,9 +192,7 @@ def run(
     Example: workbench run --target v1 --target v2 -r 5
     """
     project = _project(cli)
-    # A CI system cancels with SIGTERM, which should stop the agents and keep the trials too.
-    usual = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
+    with _interruptible():
         runs = project.run(
             target,
             suite=suite,
@@ -204,12 +204,6 @@ def run(
             fresh=fresh,
             notify=cli.notice,
         )
-    except KeyboardInterrupt:
-        raise WorkbenchError(
-            "Interrupted. The finished trials are kept.", "Repeat the command to resume."
-        ) from None
-    finally:
-        signal.signal(signal.SIGTERM, usual)
     cli.result(runs if len(runs) > 1 else runs[0])
     for each in runs:
         cli.say(f"{each.name}: {each.tally()}.")
@@ -218,6 +212,22 @@ def run(
     if not all(each.finished for each in runs):
         raise WorkbenchError("The run was stopped.", "Repeat the command to resume.")
     cli.next(_next_step(runs))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A CI system cancels with SIGTERM, which is treated as Ctrl-C, even in a background job."""
+    on_int = signal.signal(signal.SIGINT, signal.default_int_handler)
+    on_term = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise WorkbenchError(
+            "Interrupted. The finished trials are kept.", "Repeat the command to resume."
+        ) from None
+    finally:
+        signal.signal(signal.SIGINT, on_int)
+        signal.signal(signal.SIGTERM, on_term)
 
 
 def _next_step(runs: "list[RunResult]") -> str:
