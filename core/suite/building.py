@@ -28,7 +28,7 @@ class Drafted:
     """How many of those the record confirms."""
     regenerated: int
     undraftable: int
-    """Traces with no message from a user, which leave nothing to send to an agent."""
+    """Traces with no user's message to send, and passing ones with no answer to guard."""
     test_ids: list[str]
 
 

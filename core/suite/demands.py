@@ -12,7 +12,8 @@ from workbench.core.suite.expectations import Call, Expectation, show
 from workbench.core.suite.judging import judge
 from workbench.core.suite.model import Turn
 
-_SHORT_ANSWER = 6
+_SHORT_WORDS, _SHORT_LENGTH = 6, 60
+_TINY_WORD = 3
 _LOOP = 3
 _MAX_FACTS = 3
 _MAX_GUARDED_TOOLS = 12
@@ -53,7 +54,7 @@ def calling(call: Call, *, accepted: bool = False) -> Expectation:
 
 def saying(phrase: str) -> Expectation:
     """The phrase must appear. One as short as "B" or "no" must stand as a word."""
-    if phrase.isascii() and phrase.isalpha() and len(phrase) <= _LOOP:
+    if phrase.isascii() and phrase.isalpha() and len(phrase) <= _TINY_WORD:
         pattern = rf"\b{phrase}\b" if len(phrase) == 1 else rf"(?i)\b{phrase}\b"
         return Expectation(type="output_matches", value=pattern, category="task_correctness")
     return Expectation(type="output_contains", value=phrase, category="task_correctness")
@@ -96,13 +97,15 @@ def no_loop(acts: Sequence[Turn], passing: Sequence[Sequence[Turn]]) -> list[Exp
     return []
 
 
-def answering(references: Sequence[str], wrong: Sequence[Turn] | None) -> list[Expectation]:
+def answering(
+    references: Sequence[str], wrong: Sequence[Turn] | None, *, figures: bool = True
+) -> list[Expectation]:
     """What right answers share and the wrong one lacks: all of a short one, or their figures."""
     answers = [answer.strip().rstrip(".!") for answer in references if answer.strip(" .!\n")]
     if not answers:
         return []
-    is_short = len(answers[0].split()) <= _SHORT_ANSWER
-    for phrases in ([answers[0]] if is_short else [], _FACT.findall(answers[0])):
+    is_short = len(answers[0].split()) <= _SHORT_WORDS and len(answers[0]) <= _SHORT_LENGTH
+    for phrases in ([answers[0]] if is_short else [], _FACT.findall(answers[0]) if figures else []):
         shared = [
             saying(phrase)
             for phrase in dict.fromkeys(phrases)

@@ -64,10 +64,11 @@ def draft(
 ) -> Draft | None:
     """A test that the failure breaks or, with `guard`, that holds the agent to this trace.
 
-    `siblings` are passing trials of the same case. None if the trace has no user's message.
+    `siblings` are passing trials of the same case. None if there is no conversation.
     """
     turns = turns_of(trace)
-    if not user_positions(turns):
+    answered = any(turn.role in ("assistant", "tool") for turn in turns)
+    if not user_positions(turns) or (guard and not answered):
         return None
     siblings = [other for other in siblings if other is not trace and other.status == "success"]
     amended = trace.model_copy(update={"expected": corrected(trace.expected, correction)})
@@ -188,10 +189,12 @@ def _expectations(
     reference = trace.expected.output if trace.expected else None
     answers = [reference] if reference else [last_words(trial) for trial in evidence.passing]
     if evidence.guard:
-        return (found or demands.answering([last_words(acts)], None)) + limits
+        right = [reference or "", last_words(acts)]
+        return (found or demands.answering(right, None) or demands.rubric(right[1], None)) + limits
     if any(judge(expectation, acts)[0] is False for expectation in found + limits):
         return found + limits
-    telling = demands.answering(answers, acts)
+    # A figure in a single passing answer may be there by chance.
+    telling = demands.answering(answers, acts, figures=bool(reference) or len(answers) > 1)
     if not telling and is_empty_answer([], acts):
         telling = [Expectation(type="output_matches", value=r"\S", category="completion_behavior")]
     return (telling or demands.rubric(next(iter(answers), None), complaint)) + found + limits

@@ -186,3 +186,12 @@ def test_the_samples_correct_agent_passes_and_each_planted_bug_fails():
         except KeyError:
             caught[bugs[trace.trace_id]] += 1
     assert set(+caught) == set(BUGS)
+
+
+def test_a_figure_is_required_only_if_several_passing_trials_give_it():
+    def trial(text, status="success"):
+        return chat(ASK, ("assistant", f"I have looked into it, and {text}"), status=status)
+
+    failure, one, two = trial("it is 9.", "failure"), trial("in 2023 it was 5."), trial("it is 5.")
+    assert not drafted(failure, one).check.verified
+    assert [e.value for e in drafted(failure, one, two).test.expectations] == ["5"]

@@ -53,7 +53,7 @@ def build(
     if done.regenerated:
         cli.say(f"Drafted {counted(done.regenerated, 'test')} anew. workbench undo reverses it.")
     if done.undraftable:
-        cli.say(f"Skipped {counted(done.undraftable, 'trace')} with no message from a user.")
+        cli.say(f"Skipped {counted(done.undraftable, 'trace')} with no recorded conversation.")
     if done.test_ids:
         cli.next("workbench review, or workbench tests approve --verified")
     elif not (all or passing or trace):
