@@ -35,6 +35,7 @@ class TargetMethods(ProjectBase):
         return pd.DataFrame(rows, columns=_COLUMNS, dtype=object)
 
     def target(self, name: str) -> "Target":
+        """One target's settings, with its `${NAME}` references unresolved."""
         from workbench.core.targets.file import load_target
 
         return load_target(self.root, name)
