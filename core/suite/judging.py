@@ -1,5 +1,6 @@
 """Holding what an agent did against each expectation."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ from workbench.core.suite.model import Turn
 Finding = tuple[bool | None, str]
 """Whether an expectation held, and what happened."""
 
-_QUOTED = 300
+_QUOTED = 400
+_SENTENCE_END = re.compile(r"(?<=[a-z]{2})[.!?]\s")
 
 
 def judge(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
@@ -68,11 +70,21 @@ def _calls(acts: Sequence[Turn], tool: str | None = None) -> list[Turn]:
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}…"
+    """Whole sentences only: redaction comes later, and would miss half a key or an address."""
+    if len(text) <= _QUOTED:
+        return text
+    ends = [found.end() for found in _SENTENCE_END.finditer(text[:_QUOTED])]
+    return f"{text[: ends[-1]]}…" if ends else f"({len(text):,} characters)"
+
+
+def _brief(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value if len(show(value)) <= _QUOTED else "…" for name, value in arguments.items()
+    }
 
 
 def _listed(calls: Sequence[Turn], arguments: Callable[[Turn], dict[str, Any]]) -> str:
-    shown = [_clipped(show_call(str(call.tool), arguments(call))) for call in calls[:3]]
+    shown = [show_call(str(call.tool), _brief(arguments(call))) for call in calls[:3]]
     more = f" and {len(calls) - 3} more" if len(calls) > 3 else ""
     return f"It called {', '.join(shown)}{more}."
 
@@ -149,7 +161,7 @@ def _in_order(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
     made = [str(call.tool) for call in _calls(acts) if call.tool in expectation.tools]
     remaining = iter(made)
     held = made[:1] == expectation.tools[:1] and all(t in remaining for t in expectation.tools)
-    return held, f"It called {_clipped(', then '.join(made))}." if made else "It called none."
+    return held, f"It called {', then '.join(made[:20])}." if made else "It called none."
 
 
 _CHECKS: dict[str, Callable[[Expectation, Sequence[Turn]], Finding]] = {

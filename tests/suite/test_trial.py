@@ -219,3 +219,12 @@ def test_openai_shaped_calls_are_read():
 def test_an_unreadable_answer_is_an_error(returned):
     with pytest.raises(WorkbenchError):
         read_reply(returned)
+
+
+def test_a_quoted_answer_is_never_cut_through_a_value_that_redaction_must_see():
+    address = "ann.lee@" + "mail-host.org"
+    wanted = [{"type": "output_contains", "value": "sorry"}, REFUNDS]
+    for padding in range(370, 400, 3):
+        text = f"Hello there. {'x' * padding} {address} and more"
+        trial = play(written(*wanted), saying(text, call("refund", order=text)))
+        assert "ann" not in Redactor(b"key").redact_text(str([e.reason for e in trial.evaluations]))

@@ -22,7 +22,7 @@ from workbench.core.wording import counted
 app = typer.Typer()
 tests = group("Draft, review and import regression tests.")
 app.add_typer(tests, name="tests")
-app.add_typer(tests, name="dataset", help="Another name for tests.")
+app.add_typer(tests, name="dataset", hidden=True)
 command(app)(reviewing.review)
 command(tests)(reviewing.edit)
 
