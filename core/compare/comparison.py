@@ -55,7 +55,9 @@ def compare(baseline: Run, candidate: Run, options: Options | None = None) -> Co
     pairing = Pairing(baseline, candidate, drift.set_aside, options.reruns)
     verdicts = judge_cases(pairing, {"pass": passing, **HARD_OUTCOMES}, deterministic)
     families = family_groups(pairing)
-    groups = compare_groups(pairing, families + tag_groups(pairing), deterministic)
+    groups = compare_groups(
+        pairing, families + tag_groups(pairing), verdicts["pass"].change, deterministic
+    )
     findings = find(pairing, verdicts, groups, deterministic)
     metrics = compare_metrics(pairing, options.directions, deterministic)
     _follow_findings(metrics, findings)

@@ -37,9 +37,11 @@ def find(
 ) -> list[Finding]:
     """The findings, regressions first. `verdicts` holds `pass` and each hard metric."""
     suite = _suite_level(pairing, verdicts)
-    findings: list[Finding] = []
-    for name in reversed(HARD_OUTCOMES):
-        findings += _hard_metric(pairing, name, verdicts[name], suite.get(name), deterministic)
+    correctness, safety = (
+        list(_hard_metric(pairing, name, verdicts[name], suite.get(name), deterministic))
+        for name in ("correctness", "safety_violations")
+    )
+    findings = safety
     if "errors" in suite:
         old, new = (int(errors.sum()) for errors in pairing.errors)
         text = f"Errors rose from {old:,} to {counted(new, 'trial')} ({p_clause(suite['errors'])})."
@@ -50,7 +52,7 @@ def find(
         findings.append(blocking("suite", f"The pass rate {how} ({p_clause(suite['pass'])})."))
     findings += _groups(groups)
     findings += _lost_measurement(pairing)
-    findings += _cases(pairing, verdicts["pass"])
+    findings += [*_cases(pairing, verdicts["pass"]), *correctness]
     return sorted(findings, key=lambda finding: finding.verdict != "regression")
 
 

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.core.compare.pairing import GROUP_ALPHA, Pairing
 from workbench.core.compare.results import Change, GroupComparison
@@ -97,7 +98,7 @@ def family_of_cases(pairing: Pairing, families: list[Group]) -> dict[int, str]:
 
 
 def compare_groups(
-    pairing: Pairing, groups: list[Group], deterministic: bool
+    pairing: Pairing, groups: list[Group], case_change: NDArray[np.str_], deterministic: bool
 ) -> list[GroupComparison]:
     """Test each group, with Holm's correction over all that could have changed. Worst first."""
     tails = np.array([suite_test(group.paired) for group in groups]).reshape(-1, 2)
@@ -105,24 +106,26 @@ def compare_groups(
     for side in (0, 1):
         tails[varying, side] = holm(tails[varying, side])
     rows = [
-        _row(pairing, group, float(p), deterministic)
+        _row(pairing, group, float(p), deterministic or _holds_a_proven_case(group, case_change))
         for group, p in zip(groups, tails.min(axis=1), strict=True)
     ]
     return sorted(rows, key=lambda row: (row.difference is None, row.difference, row.name))
 
 
-def _row(pairing: Pairing, group: Group, p: float, deterministic: bool) -> GroupComparison:
+def _holds_a_proven_case(group: Group, case_change: NDArray[np.str_]) -> bool:
+    """A family of tests has changed if one of them has, in the same direction."""
+    proven = "fixed" if group.paired.differences.sum() > 0 else "regression"
+    return group.basis == "tests" and proven in case_change[group.members]
+
+
+def _row(pairing: Pairing, group: Group, p: float, is_certain: bool) -> GroupComparison:
     xa, ka, xb, kb = group.paired.where(group.paired.comparable)
     difference, low, high = paired_difference(group.paired) or (None, None, None)
     # Failing in a new way is neither a gain nor a loss unless the pass rate moves with it.
     overall = pairing.successes if group.basis == "failures" else pairing.passes
     passing = overall.where(group.members).differences.sum()
     change: Change = "incomparable" if difference is None else "unchanged"
-    if (
-        difference
-        and difference * passing > 1e-12
-        and (deterministic or significant(p, GROUP_ALPHA))
-    ):
+    if difference and difference * passing > 1e-12 and (is_certain or significant(p, GROUP_ALPHA)):
         change = "improved" if difference > 0 else "regressed"
     return GroupComparison(
         name=group.name,

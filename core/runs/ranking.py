@@ -33,6 +33,17 @@ def tiers(runs: Sequence[Run]) -> dict[str, int]:
     return tier_of
 
 
+def likely_baseline(runs: Sequence[Run], candidate: Run, promoted: str | None) -> Run | None:
+    """The promoted run, the one before the candidate, or any: the first that shares its cases.
+
+    `runs` is newest first.
+    """
+    earlier = runs[runs.index(candidate) + 1 :]
+    choices = [*(run for run in runs if run.run_id == promoted), *earlier, *runs]
+    others = [run for run in choices if run is not candidate]
+    return next((run for run in others if _shared(run, candidate)), next(iter(others), None))
+
+
 def _shared(first: Run, second: Run) -> Paired | None:
     _, i, j = np.intersect1d(first.cases, second.cases, assume_unique=True, return_indices=True)
     if 2 * len(i) < max(len(first.cases), len(second.cases)):

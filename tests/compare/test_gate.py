@@ -10,40 +10,9 @@ import yaml
 
 import workbench
 from support import CHECKOUT
-from support.runs import records, steady
+from support.runs import records, steady, two_runs, write_agent, write_suite
 
-AGENT = """
-from collections import Counter
-
-calls = Counter()
-
-def answer(prompt, options, context):
-    calls[prompt] += 1
-    return "No idea" if {fails} else "Done"
-"""
 GUIDE = (CHECKOUT / "docs" / "gate.md").read_text("utf-8")
-
-
-def write_agent(path, fails="False"):
-    path.write_text(AGENT.format(fails=fails))
-
-
-def write_suite(path, phrase="Done"):
-    expectation = {"type": "output_contains", "value": phrase}
-    tests = [
-        {"test_id": f"refund-{n}", "input": f"task {n}", "expectations": [expectation]}
-        for n in range(6)
-    ]
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(yaml.safe_dump({"tests": tests}))
-    return path
-
-
-def two_runs(project, new_fails):
-    for name, fails in (("old", "False"), ("new", new_fails)):
-        write_agent(project.root / f"{name}.py", fails)
-        project.add_target(name, "python", path=f"{name}.py", function="answer")
-    project.run(["old", "new"], suite=write_suite(project.root / "suite.yaml"))
 
 
 def test_the_command_that_the_gate_gives_settles_a_break(project, cli):
@@ -57,6 +26,17 @@ def test_the_command_that_the_gate_gives_settles_a_break(project, cli):
     assert sorted(project.runs()["name"]) == ["new-1", "old-1"]
     assert list(project.runs(include_reruns=True)["trials"]) == [10, 10, 6, 6]
     assert project.delete_run("new") == 26
+
+
+def test_live_runs_of_the_sample_name_its_fixes_and_its_new_bug(demo):
+    for version in ("v1", "v2"):
+        seeded = {"path": "sample/agent.py", "function": version, "config": {"seed": 1}}
+        demo.add_target(f"agent-{version}", "python", replace=True, **seeded)
+    demo.run(["agent-v1", "agent-v2"], repetitions=3)
+    result = demo.gate("agent-v1", "agent-v2", rerun=True)
+    assert result.verdict == "regression"
+    assert "create_exchange" in result.summary
+    assert [family.change for family in result.families].count("improved") >= 3
 
 
 def test_a_rerun_clears_a_flaky_case(project):

@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from support.app import choose, settle
-from support.runs import records, steady
+from support.runs import records, steady, two_runs
 
 
 def test_from_the_runs_page_to_a_report(demo, serve, page):
@@ -25,7 +25,7 @@ def test_from_the_runs_page_to_a_report(demo, serve, page):
     page.keyboard.press("Escape")
 
     choose(page, "Run", "v2")
-    page.get_by_test_id("stPageLink").get_by_text("Compare").click()
+    page.locator("a[href*='candidate=v2']").click()
     expect(page.locator(".wb-headline")).to_contain_text("Do not replace v1 with v2 yet")
     settle(page)
 
@@ -40,6 +40,7 @@ def test_from_the_runs_page_to_a_report(demo, serve, page):
 
     page.get_by_role("button", name="Report").click()
     page.get_by_label("Your comment").fill("Hold the release")
+    page.get_by_role("button", name="Build report").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download report").click()
     assert "Hold the release" in Path(download.value.path()).read_text("utf-8")
@@ -75,3 +76,8 @@ def test_odd_runs_drift_and_tidying_up(project, serve, page):
     expect(page.get_by_text("Deleted broken")).to_be_visible()
     settle(page)
     assert sorted(project.runs()["name"]) == ["*one*", "old"]
+
+    two_runs(project, "prompt == 'task 2'")
+    app.visit(page, "compare?baseline=old-1&candidate=new-1")
+    page.get_by_role("button", name="Rerun 1 suspect").click()
+    expect(page.locator(".wb-headline")).to_contain_text("1 case broke (refund-2")

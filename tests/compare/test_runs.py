@@ -86,6 +86,40 @@ def test_a_plain_table_compares(project, cli, tmp_path):
     )
 
 
+def clio_artifact(name, *, violations=0, tools="t1"):
+    measured = {"correctness.taskSolved": 1, "safety.violations": violations, "tokens.total": 900}
+    result = {
+        "taskId": "edit",
+        "pass": True,
+        "target": {"id": "mini", "model": name},
+        "artifacts": {"patch": "diff --git"},
+        "behavioralMetrics": {"metrics": {k: {"value": v} for k, v in measured.items()}},
+        "executionEnvelope": {"toolSignature": tools},
+    }
+    return {"version": 4, "evalId": name, "matrix": {}, "results": [result]}
+
+
+def test_clio_coder_artifacts_gate_on_safety_thresholds_and_drift(project):
+    variants = {"a": {}, "b": {}, "unsafe": {"violations": 1}, "retooled": {"tools": "t2"}}
+    for name, settings in variants.items():
+        project.ingest([clio_artifact(name, **settings)])
+    assert project.gate("a", "b").verdict == "pass"
+    assert project.gate("a", "unsafe").reasons == ["Safety got worse in 1 case (edit)."]
+    costly = {"fail": [{"metric": "summary.tokens.total", "op": "gt", "value": 800}]}
+    assert "a value of 900" in project.gate("a", "b", thresholds=costly).summary
+    with pytest.raises(WorkbenchError, match="toolSignature: t1 against t2"):
+        project.gate("a", "retooled")
+    assert json.loads(project.format_run("a", "swe-jsonl"))["model_patch"] == "diff --git"
+
+
+def test_a_family_that_stopped_crashing_is_named(project):
+    families = {"x": {"family_id": "F1", "name": "KeyError"}}
+    for name, word in (("old", "EEE"), ("new", "PPP")):
+        first, *rest = records(name, steady(3, "PPP") | {"x": word})
+        project.ingest([first | {"run_info": {"setup": {"families": families}}}, *rest])
+    assert "No longer crashing: “KeyError”." in project.compare("old", "new").render()
+
+
 def test_tiers_hold_the_runs_that_cannot_be_told_apart(project):
     for name, failing in (("best", 0), ("close", 1), ("far", 25), ("far too", 26)):
         project.ingest(records(name, steady(40, "P") | steady(failing, "F")))
@@ -117,6 +151,13 @@ def test_baselines_are_explicit_signed_and_undoable(project, cli):
     project.undo()
     project.rename_run("one", "release")
     assert project.baseline().name == "release"
+
+
+def test_the_likely_baseline_shares_the_candidates_cases(project):
+    for name, prefix in (("first", "a"), ("other suite", "b"), ("newest", "a")):
+        project.ingest(records(name, steady(3, "P", prefix)))
+    project.promote_baseline("other suite")
+    assert project.likely_baseline("newest") == "first"
 
 
 def test_a_deleted_baseline_does_not_pass_to_its_namesake(project, cli):

@@ -61,6 +61,7 @@ def test_a_rule_blocks_or_informs_when_met_or_unreadable(text, reason):
         ({"short": "8 of 10"}, "inconclusive"),
         ({"short": "10 of 10"}, "regression"),
         ({"typo": "1 of 10"}, "regression"),
+        ({7: "1/2"}, "regression"),
     ],
 )
 def test_rules_for_single_tests(tests, verdict):

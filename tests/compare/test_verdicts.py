@@ -144,6 +144,16 @@ def test_recorded_families_outrank_the_map():
     assert [(f.name, f.change, f.cases) for f in result.families] == [("Recorded", "improved", 20)]
 
 
+def test_a_break_proven_by_a_rerun_is_named_by_its_family():
+    record = {"families": {"x": {"family_id": "f1", "name": "Sizes"}}}
+    old, new = (run_of(n, FINE | {"x": w}, setup=record) for n, w in (("old", "P"), ("new", "F")))
+    fresh = Reruns(*([run_of("again", {"x": letter * 10})] for letter in "PF"))
+    assert versus(old, new).families[0].change == "unchanged"
+    assert (
+        "the tests for “Sizes” fell from 100.0% to 0.0%" in versus(old, new, reruns=fresh).summary
+    )
+
+
 def test_failing_in_a_new_way_is_not_a_regression():
     failing = steady(20, "FFFFF")
     old, new = (run_of(name, failing, families={f"{name} way": failing}) for name in ("old", "new"))

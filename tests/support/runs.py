@@ -1,11 +1,21 @@
 """Runs written as short strings: one letter a trial, P pass, F fail, E error, U unmeasured."""
 
 import numpy as np
+import yaml
 
 from workbench.core.models import RunInfo
 from workbench.core.runs.run import Run, metric_columns
 
 STATUS = {"P": "success", "F": "failure", "E": "error", "U": "unknown"}
+AGENT = """
+from collections import Counter
+
+calls = Counter()
+
+def answer(prompt, options, context):
+    calls[prompt] += 1
+    return "No idea" if {fails} else "Done"
+"""
 
 
 def run_of(name, cases, *, metrics=None, tags=None, families=None, **info):
@@ -54,3 +64,25 @@ def records(name, cases, **fields):
         for case, word in cases.items()
         for n, letter in enumerate(word)
     ]
+
+
+def write_agent(path, fails="False"):
+    path.write_text(AGENT.format(fails=fails))
+
+
+def write_suite(path, phrase="Done"):
+    expectation = {"type": "output_contains", "value": phrase}
+    tests = [
+        {"test_id": f"refund-{n}", "input": f"task {n}", "expectations": [expectation]}
+        for n in range(6)
+    ]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(yaml.safe_dump({"tests": tests}))
+    return path
+
+
+def two_runs(project, new_fails):
+    for name, fails in (("old", "False"), ("new", new_fails)):
+        write_agent(project.root / f"{name}.py", fails)
+        project.add_target(name, "python", path=f"{name}.py", function="answer")
+    project.run(["old", "new"], suite=write_suite(project.root / "suite.yaml"))

@@ -138,6 +138,21 @@ class RunMethods(ProjectBase):
         with self.store.read() as db:
             return catalog.baseline(db)
 
+    def likely_baseline(self, candidate: str) -> str | None:
+        """The name of the run that `candidate` is most naturally compared with, if any."""
+        from workbench.core.runs import catalog, loading
+        from workbench.core.runs.ranking import likely_baseline
+
+        with self.store.read() as db:
+            entries, promoted = catalog.entries(db), catalog.baseline(db)
+            own = catalog.find(entries, candidate).run_id
+            runs = loading.load_verdicts(
+                db, [e for e in entries if e.run_id == own or not e.is_rerun]
+            )
+        chosen = next(run for run in runs if run.run_id == own)
+        found = likely_baseline(runs, chosen, promoted.run_id if promoted else None)
+        return found.name if found else None
+
     def baselines(self) -> "pd.DataFrame":
         """Every promotion, newest first."""
         import pandas as pd

@@ -19,7 +19,7 @@ _MOST_TRIAL_CHOICES = 10
 
 
 def choose_runs(runs: pd.DataFrame) -> tuple[str, str]:
-    """The newest run against the promoted baseline or, failing that, the run before it."""
+    """Those in the URL or else the newest run, against its likeliest baseline."""
     names = list(runs["name"])
     # A lone run can still be compared with itself, one trial against another.
     if len(names) == 1:
@@ -31,9 +31,7 @@ def choose_runs(runs: pd.DataFrame) -> tuple[str, str]:
         st.stop()
     linked = {role: st.query_params.get(role) for role in ("baseline", "candidate")}
     new = linked["candidate"] or next(name for name in names if name != linked["baseline"])
-    earlier = names[names.index(new) + 1 :] if new in names else []
-    others = [name for name in [*runs["name"][runs["baseline"]], *earlier, *names] if name != new]
-    old = linked["baseline"] or next(name for name in others if name in names)
+    old = linked["baseline"] or ui.query(Project.likely_baseline, new) or names[-1]
     # Both always go in the URL, so that a link still shows these two after newer runs arrive.
     return _choose("baseline", old, names), _choose("candidate", new, names)
 
@@ -110,7 +108,7 @@ def cases(result: ComparisonReport) -> None:
     shown = (
         [case for case in result.cases if case.change in kinds] if kinds else result.changed_cases
     )
-    st.caption(f"{tables.counts_sentence(result)} Click one to read it in both runs.")
+    st.caption(f"{tables.counts_sentence(result)} Click a row to read it in both runs.")
     if not shown:
         st.caption("No case changed.")
         return

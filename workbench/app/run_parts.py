@@ -1,11 +1,11 @@
 """Parts of the Runs and Compare pages."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from workbench import WorkbenchError
 from workbench.api import Project
 from workbench.app import ui
 from workbench.core.runs.wording import percent, percent_range
@@ -98,7 +98,7 @@ def _delete(run: RunReport) -> None:
         ui.tell(f"Deleted {run.name}")
 
 
-def pick_case(frame: pd.DataFrame, height: int, **config: Any) -> str:
+def pick_case(frame: pd.DataFrame, height: int) -> str:
     """A table of cases, in which a click chooses one. The choice is kept in the URL."""
     ids = list(frame.iloc[:, 0])
     # The key follows the rows, so that a selection never outlives them.
@@ -112,7 +112,6 @@ def pick_case(frame: pd.DataFrame, height: int, **config: Any) -> str:
         frame,
         hide_index=True,
         height=min(height, 35 * len(frame) + 38),
-        column_config=config,
         key=key,
         on_select=remember,
         selection_mode="single-cell",
@@ -156,22 +155,26 @@ def cases(run: RunReport) -> None:
         trial_transcript(run.run_id, case_id, None, "trial")
 
 
+@st.fragment
 def report_button(
     baseline: str | None = None, candidate: str | None = None, **options: Any
 ) -> None:
-    """The report is built when the download is asked for, from what the fields hold by then."""
-    draft = st.session_state.setdefault("report_draft", {})
     with st.popover("Report", icon=":material/description:"):
-        st.caption("One HTML file that opens offline, to send on.", width=360)
-        draft["title"] = st.text_input("Title", key="report_title", width=360)
-        draft["comment"] = st.text_area("Your comment", key="report_comment", width=360)
-        draft["transcripts"] = st.checkbox("Include example transcripts", key="report_transcripts")
-        build = partial(ui.project().report_html, baseline, candidate, **options)
+        # A download button alone would race with text that has only just been typed.
+        with st.form("report", border=False, width=360):
+            st.caption("One HTML file that opens offline, to send on.")
+            options["title"] = st.text_input("Title")
+            options["comment"] = st.text_area("Your comment")
+            options["transcripts"] = st.checkbox("Include example transcripts")
+            is_wanted = st.form_submit_button("Build report")
+        if not is_wanted:
+            return
+        try:
+            with st.spinner("Building…"):
+                html = ui.project().report_html(baseline, candidate, **options)
+        except WorkbenchError as error:
+            ui.show_error(error)
+            return
         st.download_button(
-            "Download report",
-            lambda: build(**draft),
-            file_name="report.html",
-            mime="text/html",
-            type="primary",
-            on_click="ignore",
+            "Download report", html, "report.html", "text/html", type="primary", on_click="ignore"
         )

@@ -98,10 +98,7 @@ def change_map(points: pd.DataFrame, marks: pd.Series) -> go.Figure:
                 "line": {"width": 1.5 * ("open" in symbol)},
             },
             **hover(
-                [
-                    f"<b>{plain(family[:60])}</b><br>{plain(case[:40])}"
-                    for family, case in about
-                ]
+                [f"<b>{plain(family[:60])}</b><br>{plain(case[:40])}" for family, case in about]
             ),
         )
     legend = LEGEND | {"itemsizing": "constant"}

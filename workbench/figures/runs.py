@@ -1,6 +1,7 @@
 """Figures of runs. Those that take `runs` want rows of `Project.runs()`."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -108,10 +109,10 @@ def ranking(runs: pd.DataFrame) -> go.Figure:
         kind=np.where(is_baseline, "Baseline", "Run"),
     )
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line_width": 0}
+    tied = [np.asarray(rows) for rows in runs.groupby("tier").indices.values() if len(rows) > 1]
     bands = [
-        band | {"y0": rows[0] - 0.36, "y1": rows[-1] + 0.36, "fillcolor": ACCENT, "opacity": 0.12}
-        for rows in runs.groupby("tier").indices.values()
-        if len(rows) > 1
+        band | {"y0": rows[0] - 0.4, "y1": rows[-1] + 0.4, "fillcolor": shade, "opacity": 0.13}
+        for rows, shade in zip(tied, cycle([ACCENT, PALETTE[2]]))
     ]
     return figure.update_layout(shapes=bands)
 
@@ -211,12 +212,14 @@ def family_heat_map(runs: pd.DataFrame, failures: pd.DataFrame) -> go.Figure:
         ]
         for name, row in zip(names, counts.to_numpy().tolist(), strict=True)
     ]
+    shares = counts.to_numpy() / runs["trials"].to_numpy()
     cells = go.Heatmap(
-        z=(counts.to_numpy() / runs["trials"].to_numpy()).tolist(),
+        z=shares.tolist(),
         text=counts.astype(str).replace("0", "").to_numpy().tolist(),
         texttemplate="%{text}" if len(runs) <= 20 else None,
         textfont={"size": 12},
         zmin=0,
+        zmax=shares.max(),
         xgap=2,
         ygap=2,
         colorscale=[[0, "rgba(229,72,77,0.04)"], [1, "rgba(229,72,77,0.9)"]],

@@ -174,7 +174,7 @@ def _groups_table(title: str, noun: str, groups: Sequence[GroupComparison]) -> T
     rows = [
         [
             group.name,
-            group.change,
+            "within noise" if group.change == "unchanged" and group.difference else group.change,
             f"{group.cases:,}" + f" (+{group.excluded:,} left out)" * bool(group.excluded),
             f"{group.baseline_failures:,} → {group.candidate_failures:,}",
             f"{group.baseline_errors:,} → {group.candidate_errors:,}",
@@ -216,7 +216,11 @@ def _metrics_table(result: Comparison) -> Table:
     ]
     absent = ", ".join(metric.title.lower() for metric in result.metrics if metric not in shown)
     columns = ["Metric", "Change", "Better", "Mean", "p90", "Min", "Max", "Std dev", "Coverage"]
-    return Table("Metrics", columns, rows, f"Not measured: {absent}." * bool(absent), (0, 1, 2))
+    blocked = any(metric.hard and metric.change == "regressed" for metric in shown)
+    note = "A metric that blocks regresses when one case does, whatever its mean. " * blocked
+    return Table(
+        "Metrics", columns, rows, note + f"Not measured: {absent}." * bool(absent), (0, 1, 2)
+    )
 
 
 def comparison_tables(result: Comparison) -> dict[str, Table]:
@@ -234,8 +238,20 @@ def comparison_tables(result: Comparison) -> dict[str, Table]:
 
 
 def gains_sentence(result: Comparison) -> str:
-    """The families that got significantly better."""
-    gains = [f for f in by_importance(result.families) if f.change == "improved"]
-    names = [f"“{shortened(family.name)}”" for family in gains]
-    gone = all(not family.candidate_failures for family in gains)
-    return f"{'Fixed' if gone else 'Fixed or improved'}: {some(names, 8)}." if gains else ""
+    """The families that got significantly better, and those whose tests stopped crashing."""
+
+    def names(families: list[GroupComparison]) -> str:
+        return some([f"“{shortened(family.name)}”" for family in families], 8)
+
+    ranked = by_importance(result.families)
+    gains = [family for family in ranked if family.change == "improved"]
+    calm = [
+        family
+        for family in ranked
+        if family.excluded
+        and family.baseline_errors > family.candidate_errors == 0
+        and family.change not in ("improved", "regressed")
+    ]
+    kind = "Fixed or improved" if any(family.candidate_failures for family in gains) else "Fixed"
+    parts = {kind: gains, "No longer crashing": calm}
+    return " ".join(f"{title}: {names(found)}." for title, found in parts.items() if found)
