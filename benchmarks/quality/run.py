@@ -41,6 +41,14 @@ def agreement(truth: list[str], found: list[str | None]) -> str:
     return f"{score:.3f} ({len(set(found) - {None})}, {found.count(None) / len(found):.0%})"
 
 
+def curate(project: workbench.Project, trace_ids: list[str]) -> str:
+    """Give these failures a family of their own, unless they already have one. Its id."""
+    for family, rows in project.failures().groupby("family_id"):
+        if set(rows.trace_id) == set(trace_ids):
+            return str(family)
+    return project.split(trace_ids).families[0]
+
+
 def placement(labelled: Labelled, seed: int) -> float:
     """Curate a random half to its classes. The share of the other half that joins the right one."""
     pairs = list(zip(*labelled, strict=True))
@@ -52,7 +60,7 @@ def placement(labelled: Labelled, seed: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         project = workbench.open(folder)
         families(project, [trace for trace, _ in curated])
-        class_of = {project.split(ids).families[0]: label for label, ids in classes.items()}
+        class_of = {curate(project, ids): label for label, ids in classes.items()}
         found = families(project, [trace for trace, _ in arriving])
     return mean(class_of.get(f) == label for f, (_, label) in zip(found, arriving, strict=True))
 
