@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import compare_parts, run_parts, ui
+from workbench.app import compare_parts, prompts, run_parts, ui
 
 ui.header("Compare", "Can the candidate replace the baseline?")
 runs = run_parts.require_runs()
@@ -11,6 +11,7 @@ runs = run_parts.require_runs()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     baseline, candidate = compare_parts.choose_runs(runs)
     options = compare_parts.choose_options()
+    prompts.offer_discovery()
     st.space("stretch")
     run_parts.report_button(baseline, candidate, **options)
 
@@ -42,16 +43,18 @@ if tables[choice].rows:
     with st.expander(f"The {choice} in figures"):
         run_parts.table(tables[choice], 200)
 
-left, right = st.columns([3, 2])
-with left, st.container(border=True, height="stretch"):
+costs = [name for name in ("cost_usd", "latency_ms") if result.metric(name).difference is not None]
+columns = st.columns([3, 2] if costs else 1)
+with columns[0], st.container(border=True, height="stretch"):
     st.subheader("On the map", anchor=False)
     with ui.working() as project:
         project.draw_map()
     ui.chart(ui.query(compare_parts.change_map, baseline, candidate, **options), key="map")
-with right, st.container(border=True, height="stretch"):
-    st.subheader("Cost and speed", anchor=False)
-    for metric in ("cost_usd", "latency_ms"):
-        ui.chart(result.plot_cost(metric), key=metric)
+if costs:
+    with columns[1], st.container(border=True, height="stretch"):
+        st.subheader("Cost and speed", anchor=False)
+        for name in costs:
+            ui.chart(result.plot_cost(name), key=name)
 
 if tables["metrics"].rows:
     st.subheader("Metrics", anchor=False)

@@ -63,7 +63,7 @@ def test_imported_runs_cannot_be_rerun_but_can_be_pooled(project):
     project.ingest(records("a", steady(5, "P")) + records("b", steady(5, "P") | {"case-0": "F"}))
     result = project.gate("a", "b", rerun=True)
     assert (result.exit_code, result.rerun_command) == (3, None)
-    assert "Nothing was rerun" in result.notices[0]
+    assert "Nothing was rerun" in result.notices[-1]
     for name, word in (("a", "P" * 10), ("b", "F" * 10)):
         project.ingest(records(name, {"case-0": word}), pool=True)
     assert project.gate("a", "b").exit_code == 1

@@ -69,6 +69,9 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
         result = apply_thresholds(
             compare(pair.baseline, pair.candidate, options), pair.candidate, rules
         )
+        is_imported = not (pair.baseline.info.target or pair.candidate.info.target)
+        if is_imported and not result.families and result.baseline.failed + result.candidate.failed:
+            result.notices.append("To see the change by family, first run `workbench discover`.")
         if metric:
             result.metrics = [result.metric(metric)]
         flags = [f"--{name.replace('_', '-')}" for name, is_on in switches.items() if is_on]

@@ -155,10 +155,15 @@ def cases(run: RunReport) -> None:
         trial_transcript(run.run_id, case_id, None, "trial")
 
 
-@st.fragment
 def report_button(
     baseline: str | None = None, candidate: str | None = None, **options: Any
 ) -> None:
+    with st.container(width="content"):
+        _report_popover(baseline, candidate, **options)
+
+
+@st.fragment
+def _report_popover(baseline: str | None, candidate: str | None, **options: Any) -> None:
     with st.popover("Report", icon=":material/description:"):
         # A download button alone would race with text that has only just been typed.
         with st.form("report", border=False, width=360):

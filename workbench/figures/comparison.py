@@ -37,7 +37,7 @@ def _changes(rows: list[dict[str, object]]) -> go.Figure:
 def _interval(found: Comparison | GroupComparison, label: str, detail: str) -> dict[str, object]:
     spread = points_range(found.ci_low, found.ci_high)
     return {
-        "label": label,
+        "label": plain(label, width=48),
         "estimate": found.difference,
         "low": found.ci_low,
         "high": found.ci_high,
@@ -61,7 +61,7 @@ def forest(groups: Sequence[GroupComparison]) -> go.Figure:
     """The first groups, ordered from the worst change to the best."""
     shown = [group for group in groups if group.difference is not None][:_MOST_GROUPS]
     if not shown:
-        return nothing("There is nothing to compare here yet")
+        return nothing("The shared cases are in no such group yet")
     rows = []
     for group in sorted(shown, key=lambda group: group.difference or 0):
         failures = f"{group.baseline_failures:,} → {group.candidate_failures:,}"

@@ -27,6 +27,12 @@ def nothing(text: str) -> go.Figure:
     return figure.add_annotation(text=text, showarrow=False)
 
 
+def short(name: str, length: int) -> str:
+    """A label cut in the middle, since the names of runs often differ only at the end."""
+    head = length // 3
+    return plain(name if len(name) <= length else f"{name[:head]}…{name[head + 1 - length :]}")
+
+
 def error_bars(estimate: Any, low: Any, high: Any, colour: str) -> dict[str, Any]:
     estimate, low, high = (np.asarray(values, dtype=float) for values in (estimate, low, high))
     lengths = {"array": (high - estimate).tolist(), "arrayminus": (estimate - low).tolist()}
@@ -40,8 +46,8 @@ def hover(texts: Sequence[str]) -> dict[str, Any]:
 def interval_rows(rows: pd.DataFrame, *, axis: dict[str, Any]) -> go.Figure:
     """One labelled interval a row, from the top.
 
-    The columns are label, estimate, low, high, value (shown on the right), hover, colour, symbol
-    and kind (the legend's entry).
+    The columns are label (escaped), estimate, low, high, value (on the right), hover, colour,
+    symbol and kind (the legend's entry).
     """
     rows = rows.reset_index(drop=True)
     places = {"tickvals": list(rows.index), "range": [len(rows) - 0.5, -0.5], "zeroline": False}
@@ -50,7 +56,7 @@ def interval_rows(rows: pd.DataFrame, *, axis: dict[str, Any]) -> go.Figure:
         go.Figure(),
         height=95 + (30 if len(rows) <= 15 else 21) * max(len(rows), 2),
         xaxis=axis | {"showgrid": True},
-        yaxis=places | {"ticktext": [plain(label, width=48) for label in rows["label"]]},
+        yaxis=places | {"ticktext": list(rows["label"])},
         yaxis2=places | {"ticktext": list(rows["value"]), "side": "right", "overlaying": "y"},
         showlegend=rows["kind"].nunique() > 1,
         legend=LEGEND,
@@ -84,7 +90,7 @@ def _rate_rows(rates: pd.DataFrame, **looks: Any) -> go.Figure:
         lost += rates["missing"].map(lambda n: f", {n:,} missing" if n > 0 else "")
     rows = rates.rename(columns={"pass_rate": "estimate", "ci_low": "low", "ci_high": "high"})
     rows = rows.assign(
-        label=rates["name"],
+        label=[short(name, 48) for name in rates["name"]],
         value=rates["pass_rate"].map(percent) + lost,
         hover=_rate_hovers(rates),
         **looks,
@@ -144,7 +150,7 @@ def trend(runs: pd.DataFrame) -> go.Figure:
             x=list(line["started_at"]),
             y=list(line["pass_rate"]),
             mode="lines+markers" + "+text" * (len(runs) <= _MOST_NAMED),
-            text=[plain(name, width=24) for name in line["name"]],
+            text=[short(name, 24) for name in line["name"]],
             textposition="top right",
             cliponaxis=False,
             marker={"color": colour, "size": 8},
@@ -167,7 +173,7 @@ def _curves(curves: Sequence[tuple[str, Sequence[float]]], title: str) -> go.Fig
         showlegend=True,
     )
     for index, (name, curve) in enumerate(curves):
-        is_named, label = index < _MOST_NAMED, plain(name, width=30)
+        is_named, label = index < _MOST_NAMED, short(name, 30)
         figure.add_scatter(
             name=label,
             x=list(range(1, len(curve) + 1)),
@@ -204,7 +210,7 @@ def family_heat_map(runs: pd.DataFrame, failures: pd.DataFrame) -> go.Figure:
     counts = counts.reindex(columns=runs["run_id"], fill_value=0)
     counts = counts.loc[counts.sum(axis=1).nlargest(_MOST_ROWS).index]
     names = [plain(name, width=48) for name in counts.index.get_level_values("family")]
-    columns = [plain(name, width=20) for name in runs["name"]]
+    columns = [short(name, 20) for name in runs["name"]]
     texts = [
         [
             f"<b>{name}</b><br>{run}: {n:,} of {total:,} trials"
@@ -248,7 +254,7 @@ def cost_scatter(runs: pd.DataFrame, metric: str, title: str | None = None) -> g
         x=list(runs[metric]),
         y=list(runs["pass_rate"]),
         mode="markers" + "+text" * (len(runs) <= _MOST_NAMED),
-        text=[f" {plain(name, width=24)}" for name in runs["name"]],
+        text=[f" {short(name, 24)}" for name in runs["name"]],
         textposition="middle right",
         cliponaxis=False,
         marker={"color": list(np.where(runs["baseline"], PALETTE[1], ACCENT)), "size": 11},
