@@ -3,27 +3,47 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
+from itertools import chain, islice
+from typing import Any, Protocol, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order, reading only a little ahead so that memory stays bounded."""
-    # Unlike multiprocessing, loky needs no `__main__` guard in the user's script.
-    import loky
+class Apply(Protocol):
+    """`map`, wherever the work is done."""
 
-    workers = min(loky.cpu_count(), 8)
-    pool = loky.get_reusable_executor(max_workers=workers)
-    running: deque[Future[Result]] = deque()
+    def __call__(
+        self, function: Callable[[Item], Result], items: Iterable[Item], /
+    ) -> Iterator[Result]: ...
+
+
+def in_parallel(
+    function: Callable[[Item], Result], items: Iterable[Item], alone: int = 0
+) -> Iterator[Result]:
+    """The first `alone` items are done here, so that a short job starts no processes."""
+    items = iter(items)
+    yield from map(function, islice(items, alone))
+    if following := list(islice(items, 1)):
+        # Unlike multiprocessing, loky needs no `__main__` guard in the user's script.
+        import loky
+
+        workers = min(loky.cpu_count(), 8)
+        pool = loky.get_reusable_executor(max_workers=workers)
+        futures = (pool.submit(function, item) for item in chain(following, items))
+        yield from in_order(futures, 4 * workers, Future.result)
+
+
+def in_order(futures: Iterable[Any], ahead: int, wait: Callable[[Any], Any]) -> Iterator[Any]:
+    """The results, with only a few futures made ahead so that memory stays bounded."""
+    running: deque[Any] = deque()
     try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 4 * workers:
-                yield running.popleft().result()
+        for future in futures:
+            running.append(future)
+            if len(running) > ahead:
+                yield wait(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield wait(running.popleft())
     finally:
         for future in running:
             future.cancel()

@@ -1,17 +1,25 @@
 """Sentence vectors for signatures, computed once and kept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
+from workbench.core.cluster import cluster
+from workbench.core.curation.signing import refresh_signatures
+from workbench.core.errors import WorkbenchError
 from workbench.core.families.borrowing import encode_many
 from workbench.core.families.embedding import DEFAULT_MODEL, load_encoder
+from workbench.core.parallel import Apply
 from workbench.core.progress import Progress
-from workbench.core.store import Store
+from workbench.core.store import Store, column
 from workbench.core.store.bulk import insert, registered
+
+_TEXTS_PER_TASK = 32
 
 
 class FamilySettings(BaseModel):
@@ -32,7 +40,34 @@ class Vectors:
     notice: str | None = None
 
 
-def vectors_for(store: Store, texts: list[str], progress: Progress) -> Vectors:
+def embed_on_cluster(store: Store, scheduler: str, progress: Progress) -> None:
+    """Store the vectors that the failures lack, so that a discovery finds them ready."""
+    with cluster(scheduler) as apply:
+        refresh_signatures(store, progress)
+        with store.read() as db:
+            texts = column(db, "SELECT DISTINCT text FROM failure_rows JOIN signatures USING (key)")
+        vectors_for(store, texts, progress, apply)
+
+
+def _encode_with(apply: Apply, model: str, texts: Sequence[str]) -> npt.NDArray[np.float32]:
+    # Encoding no texts tells the model's width.
+    tasks = (texts[at : at + _TEXTS_PER_TASK] for at in range(0, len(texts) or 1, _TEXTS_PER_TASK))
+    return np.concatenate(list(apply(partial(_encode, model), tasks)))
+
+
+def _encode(model: str, texts: Sequence[str]) -> npt.NDArray[np.float32]:
+    encoder = load_encoder(model)
+    if encoder is None:
+        raise WorkbenchError(
+            f"A worker cannot get the sentence model {model}.",
+            "Put it in a folder that every worker has, and name that as families.model.",
+        )
+    return encoder.encode(texts)
+
+
+def vectors_for(
+    store: Store, texts: list[str], progress: Progress, workers: Apply | None = None
+) -> Vectors:
     model = store.config.read("families", FamilySettings).model
     if model is None or not texts:
         return Vectors(None, None)
@@ -41,11 +76,11 @@ def vectors_for(store: Store, texts: list[str], progress: Progress) -> Vectors:
         query = "SELECT text, vector FROM vectors SEMI JOIN wanted USING (text) WHERE model = ?"
         stored = dict(db.execute(query, [model]).fetchall())
     if missing := [text for text in distinct if text not in stored]:
-        encoder = load_encoder(model)
-        if encoder is None:
+        if not workers and load_encoder(model) is None:
             notice = f"The sentence model {model} is not available, so only TF-IDF was used."
             return Vectors(None, None, notice)
-        encoded = encode_many(encoder.encode, missing, progress).astype(np.float16)
+        encode = partial(_encode_with, workers, model) if workers else partial(_encode, model)
+        encoded = encode_many(encode, missing, progress).astype(np.float16)
         blobs = [row.tobytes() for row in encoded]
         with store.write_derived() as db:
             insert(db, "vectors", {"text": missing, "vector": pa.array(blobs)}, model=model)

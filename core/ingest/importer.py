@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from workbench.core.cluster import cluster
 from workbench.core.ingest.prepare import Prepared, prepare_batch
 from workbench.core.ingest.runs import RunResult, store_result
 from workbench.core.ingest.writer import IngestResult, Origin, Writer
 from workbench.core.models import RunInfo
-from workbench.core.parallel import in_parallel
+from workbench.core.parallel import Apply, in_parallel
 from workbench.core.progress import Progress
-from workbench.core.readers import Reading
-from workbench.core.readers.records import Problem
+from workbench.core.readers import Reading, limits
+from workbench.core.readers.batches import RangeBatch
+from workbench.core.readers.records import Batch, Problem
 from workbench.core.redaction import Redactor
 from workbench.core.store import Store
 
@@ -32,6 +35,7 @@ def ingest(
     actor: str,
     pool: bool,
     progress: Progress,
+    scheduler: str | None = None,
 ) -> IngestResult:
     """Store what was read, letting other programs use the project between commits."""
     formats = sorted({file.format for file in reading.files if file.format})
@@ -40,7 +44,7 @@ def ingest(
     traffic: list[pa.Table] = []
     results: dict[tuple[str, str], RunResult] = {}
     described: dict[str, RunInfo] = {}
-    for prepared in _prepared(reading, redactor, progress):
+    for prepared in _prepared(reading, redactor, progress, scheduler):
         writer.result.problems += prepared.problems
         described |= {run.name: run for run in prepared.runs}
         rows = _numbered(prepared.rows, repeats)
@@ -60,15 +64,50 @@ def ingest(
     return writer.result
 
 
-def _prepared(reading: Reading, redactor: Redactor, progress: Progress) -> Iterator[Prepared]:
-    is_large = (reading.size or 0) >= _PARALLEL_FROM_BYTES
-    done = 0
-    for prepared in (in_parallel if is_large else map)(
-        partial(prepare_batch, redactor=redactor), reading.batches()
-    ):
-        done += prepared.size
-        progress("Importing", done, reading.size)
-        yield prepared
+def _prepared(
+    reading: Reading, redactor: Redactor, progress: Progress, scheduler: str | None
+) -> Iterator[Prepared]:
+    local: Apply = map
+    if reading.size is None:
+        local = partial(in_parallel, alone=_PARALLEL_FROM_BYTES // limits.BATCH_BYTES)
+    elif reading.size >= _PARALLEL_FROM_BYTES:
+        local = in_parallel
+    batches = reading.batches(local, "cluster" if scheduler else None if local is map else "pool")
+    done = lines_before = 0
+    with cluster(scheduler) if scheduler else nullcontext(local) as apply:
+        for prepared, start, lines in apply(partial(_prepare, redactor=redactor), batches):
+            lines_before = lines_before if start else 0
+            done += prepared.size
+            progress("Importing", done, reading.size)
+            yield _shifted(prepared, lines_before) if lines_before else prepared
+            lines_before += lines
+
+
+def _prepare(batch: Batch, redactor: Redactor) -> tuple[Prepared, int, int]:
+    """A worker's part, with the first byte of a range and the number of lines in it.
+
+    A cluster may write the result to disk, so even the files' names are redacted here.
+    """
+    prepared = prepare_batch(batch, redactor)
+    prepared.problems = [_redacted(problem, redactor) for problem in prepared.problems]
+    files = prepared.rows["file"].combine_chunks().dictionary_encode()
+    names = pa.array(map(redactor.redact_text, files.dictionary.to_pylist()), pa.string())
+    prepared.rows = _with_column(prepared.rows, "file", names.take(files.indices))
+    return (
+        (prepared, batch.start, batch.lines) if isinstance(batch, RangeBatch) else (prepared, 0, 0)
+    )
+
+
+def _shifted(prepared: Prepared, lines: int) -> Prepared:
+    return replace(
+        prepared,
+        rows=_with_column(prepared.rows, "line", pc.add(prepared.rows["line"], lines)),
+        problems=[replace(p, line=p.line and p.line + lines) for p in prepared.problems],
+    )
+
+
+def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return rows.set_column(rows.schema.get_field_index(name), name, values)
 
 
 def _numbered(rows: pa.Table, repeats: Counter[tuple[str, str | None, str]]) -> pa.Table:

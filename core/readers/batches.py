@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.models import RunInfo
 from workbench.core.readers.format import WRONG_SHAPE, Context, Format, explain
 from workbench.core.readers.messages import is_message
-from workbench.core.readers.pieces import Piece
+from workbench.core.readers.pieces import NOT_AN_OBJECT, Piece, cut_lines
 from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json, Problem, Record
 from workbench.core.readers.registry import format_named
+from workbench.core.readers.sources import Source
 from workbench.core.readers.values import has_long_integer, parse
 
 
@@ -41,7 +43,7 @@ def as_record(value: Any) -> Json | BadRecordError:
         return value
     if isinstance(value, list) and value and is_message(value[0]):
         return {"messages": value}
-    return BadRecordError("not a JSON object")
+    return BadRecordError(NOT_AN_OBJECT)
 
 
 def spans_in(
@@ -76,7 +78,7 @@ class TextBatch:
     file: str
     format: str
     context: Context
-    pieces: list[Piece]
+    pieces: Iterable[Piece]
     size: int
 
     def items(self) -> Iterator[Record | Problem | RunInfo]:
@@ -98,3 +100,33 @@ class TextBatch:
             except (BadRecordError, *WRONG_SHAPE) as error:
                 why = explain(error)
                 yield Problem(self.file, line, why.field, why.cause)
+
+
+@dataclass
+class RangeBatch:
+    """The JSON Lines that start in a range of a file's bytes, read by whoever parses them.
+
+    Its lines count from 1, since only the batches before it can tell where it starts.
+    """
+
+    source: Source
+    format: str
+    context: Context
+    start: int
+    size: int
+    lines: int = 0
+    """How many it held, once it has been read."""
+
+    def items(self) -> Iterator[Record | Problem | RunInfo]:
+        name = self.source.name
+        return TextBatch(name, self.format, self.context, self._pieces(), self.size).items()
+
+    def _pieces(self) -> Iterator[Piece]:
+        chunks = self.source.lines_from(self.start, self.start + self.size)
+        try:
+            self.lines = (yield from cut_lines(chunks, format_named(self.format).record_bytes)) - 1
+        except OSError as error:
+            raise WorkbenchError(
+                f"A worker cannot read {self.source.name}: {error.strerror or 'it is missing'}.",
+                "Every worker must reach the file, and it must not be replaced during the import.",
+            ) from error

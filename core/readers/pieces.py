@@ -1,13 +1,15 @@
 """Cuts JSON text into records without parsing it, so that workers can parse them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from workbench.core.readers import limits
 from workbench.core.readers.records import BadRecordError
 from workbench.core.readers.values import encode
 
+NOT_AN_OBJECT = "not a JSON object"
+STRAY_TEXT = "not valid JSON: there is text outside any record"
 _BETWEEN_RECORDS = b" \t\r\n,[]\0\x1a"
 
 
@@ -31,9 +33,12 @@ def piece_of(line: int | None, value: Any) -> Piece:
     return Piece(line, raw)
 
 
-def cut_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Piece]:
-    """Blocks of whole lines. A line past the limit is dropped as it is read."""
-    line, held, length = 1, list[bytes](), 0
+def cut_lines(chunks: Iterable[bytes], limit: int, line: int = 1) -> Generator[Piece, None, int]:
+    """Blocks of whole lines. A line past the limit is dropped as it is read.
+
+    Returns the number of the line that it ends on.
+    """
+    held, length = list[bytes](), 0
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
         if not end:
@@ -53,6 +58,7 @@ def cut_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Piece]:
         yield Piece(line, BadRecordError(limits.too_large(limit)))
     elif length:
         yield Piece(line, b"".join(held), many=True)
+    return line
 
 
 def cut_values(
@@ -76,8 +82,8 @@ def cut_values(
                 wanted = listed or bool(opening.search(text[-400:]))
             if wanted and (key is None or listed) and text.strip(_BETWEEN_RECORDS):
                 blank = len(text) - len(text.lstrip(_BETWEEN_RECORDS))
-                stray = BadRecordError("not a JSON object")
-                yield Piece(line + text.count(b"\n", 0, blank), stray, offset=offset)
+                stray = BadRecordError(STRAY_TEXT if re.search(rb"[:}]", text) else NOT_AN_OBJECT)
+                yield Piece(line + text.count(b"\n", 0, blank), stray, offset=offset + blank)
         line, offset = line + newlines, offset + length
 
 
@@ -92,18 +98,29 @@ def _stretches(
     held: list[bytes] = []
     length = newlines = 0
     for chunk in chunks:
-        start = 0
-        for edge in scanner.edges(chunk, depth):
-            part = chunk[start:edge]
-            text = b"".join([*held, part]) if length + len(part) <= limit else None
-            yield inside, text, length + len(part), newlines + part.count(b"\n")
+        start, edges = 0, scanner.edges(chunk, depth)
+        *counts, last_count = _newlines_between(chunk, edges)
+        for edge, count in zip(edges, counts, strict=True):
+            length += edge - start
+            text = b"".join([*held, chunk[start:edge]]) if length <= limit else None
+            yield inside, text, length, newlines + count
             held, length, newlines, start, inside = [], 0, 0, edge, not inside
-        length, newlines = length + len(chunk) - start, newlines + chunk.count(b"\n", start)
+        length, newlines = length + len(chunk) - start, newlines + last_count
         held = [*held, chunk[start:]] if length <= limit else []
     if not inside:
         yield False, b"".join(held), length, newlines
     if scanner.depth > 0:
         yield None, None, 0, 0
+
+
+def _newlines_between(chunk: bytes, edges: list[int]) -> list[int]:
+    import numpy as np
+
+    if b"\n" not in chunk:
+        return [0] * (len(edges) + 1)
+    newlines = np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord("\n"))
+    counts: list[int] = np.diff(np.searchsorted(newlines, [0, *edges, len(chunk)])).tolist()
+    return counts
 
 
 class _Scanner:
@@ -118,21 +135,26 @@ class _Scanner:
         """Where values at `depth` start and end."""
         import numpy as np
 
-        if self._escaping:
-            chunk = b"." + chunk[1:]
-        chunk = chunk.replace(b"\\\\", b"..").replace(b'\\"', b"..")
-        self._escaping = chunk.endswith(b"\\")
-        text = np.frombuffer(chunk, np.uint8)
-        quotes = np.flatnonzero(text == ord('"'))
-        folded = text | 32  # Square brackets become braces.
-        brackets = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-        brackets = brackets[(np.searchsorted(quotes, brackets) + self._in_string) % 2 == 0]
-        closes = folded[brackets] == ord("}")
+        text = np.frombuffer(b"." + chunk[1:] if self._escaping else chunk, np.uint8)
+        # Square brackets fold onto braces, and backslashes onto the bar that lies between them.
+        places = np.flatnonzero((text == ord('"')) | ((text | 32) - ord("{") < 3))
+        marks = text[places]
+        escapes = np.flatnonzero(marks == ord("\\"))
+        # In a run of backslashes, every other one escapes what follows it.
+        starts_run = np.diff(places[escapes], prepend=-2) > 1
+        escapes = escapes[(escapes - np.maximum.accumulate(escapes * starts_run)) & 1 == 0]
+        self._escaping = bool(len(escapes)) and places[escapes[-1]] == len(text) - 1
+        escapes = escapes[escapes < len(marks) - 1]
+        quotes = marks == ord('"')
+        quotes[escapes[places[escapes + 1] == places[escapes] + 1] + 1] = False
+        outside = np.logical_xor.accumulate(quotes) == self._in_string
+        found = np.flatnonzero(outside & (marks & 1 == 1))  # Only the brackets' codes are odd.
+        brackets, closes = places[found], marks[found] | 32 == ord("}")
         after = self.depth + np.cumsum(np.where(closes, -1, 1))
         # A stray closing bracket must not hide what follows it.
         after -= np.minimum(np.minimum.accumulate(after), 0)
         before = np.concatenate(([self.depth], after[:-1]))[: len(after)]
         self.depth = int(after[-1]) if len(after) else self.depth
-        self._in_string ^= len(quotes) % 2 == 1
+        self._in_string ^= bool(np.count_nonzero(quotes) % 2)
         edges: list[int] = (brackets + closes)[np.maximum(before, after) == depth].tolist()
         return edges

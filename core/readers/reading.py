@@ -1,15 +1,14 @@
 """From what the user pointed at to batches of records."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.models import RunInfo
+from workbench.core.parallel import Apply
 from workbench.core.readers import limits
-from workbench.core.readers.batches import ReadyBatch, TextBatch, spans_in
+from workbench.core.readers.batches import RangeBatch, ReadyBatch, TextBatch
 from workbench.core.readers.format import Context
 from workbench.core.readers.pieces import Piece, piece_of
 from workbench.core.readers.recognition import (
@@ -20,18 +19,15 @@ from workbench.core.readers.recognition import (
     sample_of,
 )
 from workbench.core.readers.records import (
-    BadRecordError,
     Batch,
     FileInfo,
-    Json,
     Problem,
     ReadOptions,
     SavedMapping,
 )
 from workbench.core.readers.registry import format_named
-from workbench.core.readers.scores import with_threshold
 from workbench.core.readers.sources import Source, find_sources, is_location
-from workbench.core.readers.spans.grouping import SpanGroups
+from workbench.core.readers.spans.grouping import SpanGroups, find_spans
 from workbench.core.readers.tables.layout import columns_of, plan, remembered_for
 from workbench.core.readers.tables.rows import CHAT, TABLE
 
@@ -64,14 +60,20 @@ class Reading:
         sizes = [file.size for file in self.files]
         return None if None in sizes else sum(filter(None, sizes))
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(
+        self, apply: Apply = map, ranges_for: Literal["pool", "cluster"] | None = None
+    ) -> Iterator[Batch]:
+        """`apply` finds spans, and sees them unredacted.
+
+        With `ranges_for`, JSON Lines that those workers can reach come as `RangeBatch`es.
+        """
         if self.problems:
             yield ReadyBatch(list(self.problems))
         for file in self._files:
             if file.recognised.format.traces:
-                yield from _text_batches(file)
+                yield from _trace_batches(file, ranges_for)
         if of_spans := [file for file in self._files if not file.recognised.format.traces]:
-            yield from _span_batches(of_spans)
+            yield from _span_batches(of_spans, apply)
 
     def _add(
         self, source: Source, parts: list[Recognised], options: ReadOptions, size: int | None
@@ -220,51 +222,33 @@ def _groups(file: _File) -> Iterator[tuple[list[Piece], int] | Problem]:
         yield stopped or Problem(source.name, None, None, cause)
 
 
-def _text_batches(file: _File) -> Iterator[Batch]:
-    found = file.recognised.format
-    if found.run:
-        yield ReadyBatch([found.run(file.recognised.sample[0], file.context)])
+def _text_batches(file: _File) -> Iterator[TextBatch | ReadyBatch]:
     for group in _groups(file):
         if isinstance(group, Problem):
             yield ReadyBatch([group])
         else:
-            yield TextBatch(file.info.name, found.name, file.context, *group)
+            yield TextBatch(file.info.name, file.recognised.format.name, file.context, *group)
 
 
-def _span_batches(files: list[_File]) -> Iterator[Batch]:
+def _trace_batches(file: _File, ranges_for: str | None) -> Iterator[Batch]:
+    found, size = file.recognised.format, file.info.size or 0
+    if found.run:
+        yield ReadyBatch([found.run(file.recognised.sample[0], file.context)])
+    in_ranges = ranges_for and file.recognised.by_line
+    if in_ranges and (shared := file.source.shared(across_machines=ranges_for == "cluster")):
+        for start in range(0, size, limits.BATCH_BYTES):
+            length = min(limits.BATCH_BYTES, size - start)
+            yield RangeBatch(shared, found.name, file.context, start, length)
+    else:
+        yield from _text_batches(file)
+
+
+def _span_batches(files: list[_File], apply: Apply) -> Iterator[Batch]:
     """Reading the spans counts for half of the progress, and assembling them for the rest."""
     groups, rest = SpanGroups(files[0].context.options.run), 0
-    for file in files:
-        turns: Counter[str] = Counter()
-        for group in _groups(file):
-            if isinstance(group, Problem):
-                yield ReadyBatch([group])
-                continue
-            pieces, size = group
-            problems: list[Problem | RunInfo] = []
-            for line, found in spans_in(pieces, file.recognised.format):
-                if isinstance(found, BadRecordError):
-                    problems.append(Problem(file.info.name, line, found.field, found.cause))
-                else:
-                    trace_id, span = found
-                    span = _settled(span, trace_id, turns, file.context.options.pass_at)
-                    groups.add(trace_id, span, file.info.name, line)
-            groups.compress()
-            rest += size - size // 2
-            yield ReadyBatch(problems, size // 2)
+    numbered = ((n, batch) for n, file in enumerate(files) for batch in _text_batches(file))
+    for found in apply(find_spans, numbered):
+        groups.add(found)
+        rest += found.size - found.size // 2
+        yield ReadyBatch(found.problems, found.size // 2)
     yield from groups.batches(rest)
-
-
-def _settled(span: Json, trace_id: str, turns: Counter[str], pass_at: float | None) -> Json:
-    """Add what one record cannot know: the user's threshold, or its place in a conversation."""
-    if span.get("kind") == "score":
-        span = span | {"evaluation": with_threshold(span["evaluation"], pass_at)}
-    if span.get("kind") == "message":
-        turns[trace_id] += 1
-        span = span | {"order": turns[trace_id]}
-    if "span_id" not in span:
-        moment = f"{span.get('parent', 'turn')} {span.get('start', '')}"
-        turns[f"{trace_id} {moment}"] += 1
-        order = turns[f"{trace_id} {moment}"]
-        span = {"span_id": f"{moment} n{order}", "order": order} | span
-    return span

@@ -13,6 +13,7 @@ import pydantic_core
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.readers import limits
+from workbench.core.readers.arrays import cut_array, element_indent
 from workbench.core.readers.batches import as_record, records_in
 from workbench.core.readers.format import WRONG_SHAPE, Format
 from workbench.core.readers.formats.message_log import CONVERSATION_IDS
@@ -38,6 +39,8 @@ class Recognised:
     """The first records."""
     pieces: Callable[[], Iterator[Piece]]
     sheet: str = ""
+    by_line: bool = False
+    """Each line is a record, so reading can start anywhere."""
 
 
 def recognise(source: Source, options: ReadOptions) -> list[Recognised]:
@@ -185,7 +188,9 @@ def _json_lines(source: Source, head: bytes, options: ReadOptions) -> Recognised
         whole = [{"messages": sample}]
         return Recognised(choose_format(whole, options), whole, partial(_one_conversation, source))
     found = choose_format(sample, options)
-    return Recognised(found, sample, lambda: cut_lines(source.chunks(), found.record_bytes))
+    return Recognised(
+        found, sample, lambda: cut_lines(source.chunks(), found.record_bytes), by_line=True
+    )
 
 
 def _one_conversation(source: Source) -> Iterator[Piece]:
@@ -234,13 +239,20 @@ def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognis
 def _values(
     source: Source, head: bytes, options: ReadOptions, depth: int, key: str | None = None
 ) -> Recognised:
-    def cut(chunks: Iterable[bytes], limit: int = limits.RECORD_BYTES) -> Iterator[Piece]:
-        return cut_values(chunks, depth, limit, key)
+    def cut(
+        chunks: Callable[[], Iterable[bytes]], limit: int = limits.RECORD_BYTES
+    ) -> Iterator[Piece]:
+        if indent is not None:
+            return cut_array(chunks, indent, limit)
+        return cut_values(chunks(), depth, limit, key)
 
-    early = [piece for piece in islice(cut([head]), SAMPLE_RECORDS) if isinstance(piece.raw, bytes)]
-    sample = sample_of(source.name, early or islice(cut(source.chunks()), 3))
+    indent = element_indent(head) if depth == 2 else None
+    early = [p for p in islice(cut(lambda: [head]), SAMPLE_RECORDS) if isinstance(p.raw, bytes)]
+    # Where the head ends in the middle of the first record, that may come as a piece of its own.
+    whole = any(isinstance(record, dict) for _, record in records_in(early))
+    sample = sample_of(source.name, early if whole else islice(cut(source.chunks), 3))
     found = choose_format(sample, options)
-    return Recognised(found, sample, lambda: cut(source.chunks(), found.record_bytes))
+    return Recognised(found, sample, lambda: cut(source.chunks, found.record_bytes))
 
 
 def _start_of(head: bytes) -> Any:

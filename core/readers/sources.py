@@ -1,15 +1,16 @@
-"""Where bytes come from: files, folders, globs, uploads and standard input."""
+"""Where bytes come from: files, folders, globs, URLs, uploads and standard input."""
 
 import codecs
 import glob
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,9 +18,13 @@ import zstandard
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.readers import limits
+from workbench.core.readers.remote import Remote, files_at
 
 _GZIP = b"\x1f\x8b"
+_URL = re.compile(r"(\w+::)*[a-zA-Z]\w+://")
+_LINE_GUESS_BYTES = 65_536
 _COMPRESSED = (".gz", ".zst")
+_HIDDEN = (".", "~$")
 _DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xlsx", ".xml", ".eval")
 
 
@@ -28,7 +33,7 @@ class Source:
     """One file, which can be read any number of times. What is not on disk stays in memory."""
 
     name: str
-    content: Path | bytes
+    content: Path | Remote | bytes
     optional: bool = False
     """Met in a folder under a name that does not promise data."""
     position: int = 0
@@ -36,6 +41,8 @@ class Source:
 
     @property
     def size(self) -> int:
+        if isinstance(self.content, Remote):
+            return self.content.size
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
     @property
@@ -45,18 +52,55 @@ class Source:
     @property
     def identity(self) -> object:
         """The same for a file that is named twice."""
+        if isinstance(self.content, Remote):
+            return self.content.url
         return id(self) if isinstance(self.content, bytes) else self.content.resolve()
 
     def stored(self) -> IO[bytes]:
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
-        return self.content.open("rb")
+        return self.content.open() if isinstance(self.content, Remote) else self.content.open("rb")
+
+    def is_compressed(self) -> bool:
+        return self._read(0, 4).startswith((_GZIP, zstandard.FRAME_HEADER))
 
     def seekable(self) -> IO[bytes]:
         """The decompressed bytes, for formats that are not read from start to end."""
+        return io.BytesIO(b"".join(self.chunks())) if self.is_compressed() else self.stored()
+
+    def shared(self, *, across_machines: bool) -> "Source | None":
+        """The same file for another process to read parts of, where it can."""
+        if isinstance(self.content, bytes) or self.is_compressed():
+            return None
+        if isinstance(self.content, Remote):
+            return None if self.content.url.startswith("memory:") else self
+        # On another machine a path may lead to another file, as /dev/stdin does in any process.
+        if across_machines or self.content.absolute().parts[1] in ("dev", "proc"):
+            return None
+        return replace(self, content=self.content.absolute())
+
+    def lines_from(self, start: int, end: int) -> Iterator[bytes]:
+        """The whole lines that start within this range of an uncompressed file."""
+        before = max(start - 1, 0)
+        block = self._read(before, end)
+        if len(block) < end - before:
+            raise OSError(None, "it has become shorter")
+        lines = block.partition(b"\n")[2] if start else block.removeprefix(codecs.BOM_UTF8)
+        if start and not lines:
+            return
+        yield lines
+        step = _LINE_GUESS_BYTES
+        while not lines.endswith(b"\n") and (block := self._read(end, end + step)):
+            lines = block[: block.find(b"\n") + 1 or None]
+            yield lines
+            end, step = end + len(block), limits.BATCH_BYTES
+
+    def _read(self, start: int, end: int) -> bytes:
+        if isinstance(self.content, Remote):
+            return self.content.read(start, end)
         with self.stored() as stored:
-            compressed = stored.read(4).startswith((_GZIP, zstandard.FRAME_HEADER))
-        return io.BytesIO(b"".join(self.chunks())) if compressed else self.stored()
+            stored.seek(start)
+            return stored.read(end - start)
 
     @contextmanager
     def open(self) -> Iterator["io.BufferedReader[Any]"]:
@@ -119,7 +163,7 @@ def is_location(value: object) -> bool:
 
 
 def find_sources(location: Any) -> list[Source]:
-    """The files that a path, folder, glob, "-" or open file stands for."""
+    """The files that a path, folder, glob, URL, "-" or open file stands for."""
     if not isinstance(location, str | os.PathLike):
         content = location.getvalue() if hasattr(location, "getvalue") else location.read()
         if isinstance(content, str):
@@ -127,6 +171,8 @@ def find_sources(location: Any) -> list[Source]:
         return [Source(str(getattr(location, "name", "upload")), content)]
     if location == "-":
         return [Source("stdin", sys.stdin.buffer.read())]
+    if isinstance(location, str) and _URL.match(location):
+        return _sources_at_url(location)
     path = Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on an unknown user
     if path.exists():
         return _sources_at(path)
@@ -139,6 +185,21 @@ def find_sources(location: Any) -> list[Source]:
     return list(found.values())
 
 
+def _sources_at_url(url: str) -> list[Source]:
+    found = [
+        Source(file.url, file, bool(within) and not _promises_data(Path(within)))
+        for file, within in files_at(url)
+        if not any(part.startswith(_HIDDEN) for part in within.split("/"))
+    ]
+    if not found:
+        raise WorkbenchError(f"No file matches {url}.", "Check the address and your access to it.")
+    return found
+
+
+def _promises_data(file: Path) -> bool:
+    return _uncompressed(file).suffix.lower() in _DATA
+
+
 def _sources_at(path: Path, may_be_empty: bool = False) -> list[Source]:
     if not path.is_dir():
         # A pipe can be read only once.
@@ -147,9 +208,8 @@ def _sources_at(path: Path, may_be_empty: bool = False) -> list[Source]:
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for file in (Path(folder, name) for name in sorted(names)):
-            if file.is_file() and not file.name.startswith((".", "~$")):
-                optional = _uncompressed(file).suffix.lower() not in _DATA
-                found.append(Source(str(file), file, optional))
+            if file.is_file() and not file.name.startswith(_HIDDEN):
+                found.append(Source(str(file), file, not _promises_data(file)))
     if not found and not may_be_empty:
         raise WorkbenchError(f"The folder {path} holds no files.")
     return found

@@ -18,17 +18,23 @@ if TYPE_CHECKING:
 class FamilyMethods(ProjectBase):
     """A family is named by its id, such as "F3", or by its name."""
 
-    def discover(self, *, start_over: bool = False, granularity: float = 0.5) -> "Discovery":
+    def discover(
+        self, *, start_over: bool = False, granularity: float = 0.5, scheduler: str | None = None
+    ) -> "Discovery":
         """Put new failures in families, keeping every id, name and earlier placement.
 
         `start_over` groups everything afresh, as an edit that can be undone. `granularity`
         runs from 0 (coarse) to 1 (fine), and 0.5 is the cut that suits the data.
+        `scheduler` is the address of a Dask cluster to embed on.
         """
         from workbench.core.curation.discovery import discover
+        from workbench.core.curation.vectors import embed_on_cluster
         from workbench.core.rules.applying import apply_rules
 
         self.store.require_writable()
         apply_rules(self.store, self.progress)
+        if scheduler:
+            embed_on_cluster(self.store, scheduler, self.progress)
         return discover(
             self.store,
             self.author,
@@ -99,6 +105,7 @@ class FamilyMethods(ProjectBase):
             return log.entry(db, family_edits.move(db, self.author, keys, family))
 
     def rename(self, family: str, name: str) -> Edit:
+        """Give a family a name of your own, which nothing else will change."""
         name = self._redact(name) or ""
         with self.store.write() as db:
             return log.entry(db, family_edits.rename(db, self.author, family, name))

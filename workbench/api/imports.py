@@ -41,12 +41,14 @@ class ImportMethods(ProjectBase):
         dry_run: bool = False,
         validate_only: bool = False,
         errors: str | os.PathLike[str] | None = None,
+        scheduler: str | None = None,
     ) -> "IngestResult":
-        """Redact and store traces from paths, globs, open files, a DataFrame or dicts.
+        """Redact and store traces from paths, globs, URLs, open files, a DataFrame or dicts.
 
         A result that differs from the run of the same name becomes a new run, unless `pool`
         adds its trials to that run. `dry_run` reports what would happen, and `validate_only`
         what would happen in an empty project. `errors` names a file for the rejected records.
+        `scheduler` is the address of a Dask cluster to read and redact on.
         """
         from workbench.core.ingest.importer import ingest
         from workbench.core.rules.applying import apply_rules
@@ -62,6 +64,7 @@ class ImportMethods(ProjectBase):
                 actor=self.author.name,
                 pool=pool,
                 progress=self.progress,
+                scheduler=scheduler,
             )
 
         if dry_run or validate_only:

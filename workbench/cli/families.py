@@ -21,6 +21,9 @@ Family = Annotated[str, typer.Argument(help="A family's id or name.")]
 Failures = Annotated[list[str], typer.Option("--failure", help="A trace id. Repeat it for more.")]
 MoreFailures = Annotated[list[str] | None, typer.Argument(hidden=True)]
 Name = Annotated[str | None, typer.Option(help="The name of the resulting family.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the heavy work on this Dask cluster.")
+]
 
 _COLUMNS = {"family_id": "", "size": ",", "share": ".0%", "state": "", "name": ".80"}
 
@@ -33,9 +36,12 @@ def discover(
         typer.Option("--start-over", "--force", help="Group everything afresh. It can be undone."),
     ] = False,
     granularity: Annotated[float, typer.Option(min=0, max=1, help="0 is coarse, 1 fine.")] = 0.5,
+    scheduler: Scheduler = None,
 ) -> None:
     """Put new failures in families, keeping every id, name and earlier placement."""
-    discovery = cli.project.discover(start_over=start_over, granularity=granularity)
+    discovery = cli.project.discover(
+        start_over=start_over, granularity=granularity, scheduler=scheduler
+    )
     describe_discovery(cli, discovery)
     cli.result(discovery)
     cli.next("workbench app, or workbench families list")

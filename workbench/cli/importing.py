@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from workbench.cli.families import describe_discovery, show_families
+from workbench.cli.families import Scheduler, describe_discovery, show_families
 from workbench.cli.session import Session, command, group
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import counted
@@ -18,7 +18,9 @@ app = typer.Typer()
 imports = group("List imports, and take one back.")
 app.add_typer(imports, name="imports")
 
-Paths = Annotated[list[str], typer.Argument(help="Files, folders, globs, or - for standard input.")]
+Paths = Annotated[
+    list[str], typer.Argument(help="Files, folders, globs, URLs, or - for standard input.")
+]
 Format = Annotated[str | None, typer.Option("--format", "-f", help="Skip recognition.")]
 Run = Annotated[str | None, typer.Option(help="Store the traces as a run of this name.")]
 Map = Annotated[
@@ -40,6 +42,7 @@ def from_traces(
     pass_at: PassAt = None,
     pool: Pool = False,
     errors: Errors = None,
+    scheduler: Scheduler = None,
     limit: Annotated[int | None, typer.Option(min=1, help="The most tests to draft.")] = None,
 ) -> int:
     """Import traces, find the failures, group them and draft tests.
@@ -55,10 +58,11 @@ def from_traces(
         pass_at=pass_at,
         pool=pool,
         errors=errors,
+        scheduler=scheduler,
     )
     _describe(cli, result, 10)
     totals = project.detect()
-    discovery = project.discover()
+    discovery = project.discover(scheduler=scheduler)
     describe_discovery(cli, discovery)
     show_families(cli, project.families(dismissed=False).head(10))
     drafts = project.build_tests(limit=limit)
@@ -91,6 +95,7 @@ def ingest(
     pass_at: PassAt = None,
     pool: Pool = False,
     errors: Errors = None,
+    scheduler: Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen.")] = False,
     validate_only: Annotated[
         bool, typer.Option("--validate-only", help="Check the files alone, without the project.")
@@ -112,6 +117,7 @@ def ingest(
             pass_at=pass_at,
             pool=pool,
             errors=errors,
+            scheduler=scheduler,
             dry_run=dry_run,
             validate_only=validate_only,
         )

@@ -3,6 +3,7 @@
 Spans wait compressed in memory: they are not redacted yet, so they may not wait on disk.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,8 +12,11 @@ import zstandard
 
 from workbench.core.models import RunInfo
 from workbench.core.readers import limits
+from workbench.core.readers.batches import ReadyBatch, TextBatch, spans_in
 from workbench.core.readers.format import WRONG_SHAPE, explain
 from workbench.core.readers.records import BadRecordError, Json, Problem, Record
+from workbench.core.readers.registry import format_named
+from workbench.core.readers.scores import with_threshold
 from workbench.core.readers.spans.assembly import assemble
 from workbench.core.readers.spans.conventions import interpret
 
@@ -46,32 +50,78 @@ class SpanBatch:
                 yield Record(trace | ({"run": self.run} if self.run else {}), file, line)
 
 
+@dataclass
+class FoundSpans:
+    """The spans in one stretch of a file: each as JSON, after its trace's id."""
+
+    file: int
+    size: int
+    problems: list[Problem | RunInfo] = field(default_factory=list)
+    spans: list[tuple[str, bytes, bool]] = field(default_factory=list)
+    """The flag says that its place depends on the spans before it."""
+
+
+def find_spans(numbered: tuple[int, TextBatch | ReadyBatch]) -> FoundSpans:
+    """A batch comes with the position of its file, since two uploads may have one name."""
+    file, batch = numbered
+    if isinstance(batch, ReadyBatch):
+        return FoundSpans(file, batch.size, batch.ready)
+    result = FoundSpans(file, batch.size)
+    for line, found in spans_in(batch.pieces, format_named(batch.format)):
+        if isinstance(found, BadRecordError):
+            result.problems.append(Problem(batch.file, line, found.field, found.cause))
+            continue
+        trace_id, span = found
+        if span.get("kind") == "score":
+            judged = with_threshold(span["evaluation"], batch.context.options.pass_at)
+            span = span | {"evaluation": judged}
+        unplaced = span.get("kind") == "message" or "span_id" not in span
+        result.spans.append((trace_id, _dumps([trace_id, batch.file, line, span]), unplaced))
+    return result
+
+
+def _dumps(value: object) -> bytes:
+    # orjson's result keeps its spare capacity; a copy does not.
+    return bytes(memoryview(orjson.dumps(value)))
+
+
 class SpanGroups:
     """Deals traces into batches in the order in which they first appear."""
 
     def __init__(self, run: str | None) -> None:
         self._batches = [SpanBatch(run)]
         self._batch_of: dict[str, int] = {}
-        self._pending: dict[int, list[bytes]] = {}
+        self._turns: Counter[tuple[int | str, ...]] = Counter()
 
-    def add(self, trace_id: str, span: Json, file: str, line: int | None) -> None:
-        if trace_id not in self._batch_of and self._batches[-1].length > limits.BATCH_BYTES:
-            self._batches.append(SpanBatch(self._batches[-1].run))
-        index = self._batch_of.setdefault(trace_id, len(self._batches) - 1)
-        text = orjson.dumps([trace_id, file, line, span])
-        self._batches[index].length += len(text)
-        # orjson's result keeps its spare capacity; a copy does not.
-        self._pending.setdefault(index, []).append(bytes(memoryview(text)))
-
-    def compress(self) -> None:
-        for index, texts in self._pending.items():
+    def add(self, found: FoundSpans) -> None:
+        pending: dict[int, list[bytes]] = {}
+        for trace_id, text, unplaced in found.spans:
+            if trace_id not in self._batch_of and self._batches[-1].length > limits.BATCH_BYTES:
+                self._batches.append(SpanBatch(self._batches[-1].run))
+            index = self._batch_of.setdefault(trace_id, len(self._batches) - 1)
+            self._batches[index].length += len(text)
+            pending.setdefault(index, []).append(
+                self._placed(text, found.file) if unplaced else text
+            )
+        for index, texts in pending.items():
             frame = zstandard.compress(b"\n".join(texts), 1)
             self._batches[index].frames.append(bytes(memoryview(frame)))
-        self._pending = {}
+
+    def _placed(self, text: bytes, file: int) -> bytes:
+        """Add what one record cannot know: its place in a conversation."""
+        trace_id, name, line, span = orjson.loads(text)
+        if span.get("kind") == "message":
+            self._turns[file, trace_id] += 1
+            span["order"] = self._turns[file, trace_id]
+        if "span_id" not in span:
+            moment = f"{span.get('parent', 'turn')} {span.get('start', '')}"
+            self._turns[file, trace_id, moment] += 1
+            order = self._turns[file, trace_id, moment]
+            span = {"span_id": f"{moment} n{order}", "order": order} | span
+        return _dumps([trace_id, name, line, span])
 
     def batches(self, size: int) -> Iterator[SpanBatch]:
         """The batches, with `size` stored bytes shared out among them."""
-        self.compress()
         while self._batches:
             batch = self._batches.pop(0)
             batch.size = size // (len(self._batches) + 1)
