@@ -1,8 +1,10 @@
 """CPU time and peak memory of reading large files, without validation, redaction or storage.
 
 Run `python benchmarks/reading.py`. It writes its files, up to 300 MB each, to a temporary folder.
+`--scale 4 otlp.json` makes one of them four times as large.
 """
 
+import argparse
 import json
 import random
 import resource
@@ -10,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,38 +66,56 @@ def table(count: int) -> Iterator[str]:
 
 
 FILES = {
-    "native.jsonl": ("", "\n", "", lambda: native(100_000)),
-    "array.json": ("[", ",", "]", lambda: native(100_000)),
-    "otlp.json": (
-        '{"resourceSpans":[{"scopeSpans":[{"spans":[',
-        ",",
-        "]}]}]}",
-        lambda: otlp(40_000),
-    ),
-    "table.csv": ("question,answer,run,case_id,passed\n", "\n", "", lambda: table(100_000)),
+    "native.jsonl": ("", "\n", "", native, 100_000),
+    "array.json": ("[", ",", "]", native, 100_000),
+    "otlp.json": ('{"resourceSpans":[{"scopeSpans":[{"spans":[', ",", "]}]}]}", otlp, 40_000),
+    "table.csv": ("question,answer,run,case_id,passed\n", "\n", "", table, 100_000),
 }
 
 
 def measure(path: Path) -> None:
+    shared = 0.0
+
+    def apply(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """Times what an import would leave to its workers."""
+        nonlocal shared
+        for item in items:
+            before = time.process_time()
+            result = function(item)
+            shared += time.process_time() - before
+            yield result
+
     start = time.process_time()
-    traces = sum(isinstance(item, Record) for b in read(path).batches() for item in b.items())
+    batches = read(path).batches(apply, "pool")
+    traces = sum(apply(lambda b: sum(isinstance(item, Record) for item in b.items()), batches))
     seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    size = path.stat().st_size / 1e6
-    print(f"{path.name}: {size:.0f} MB, {traces} traces, {seconds:.1f} CPU s, peak {peak:.0f} MB")
+    print(
+        f"{path.name}: {path.stat().st_size / 1e6:.0f} MB, {traces} traces, {seconds:.1f} CPU s"
+        f" ({seconds - shared:.1f} in the main process), peak {peak:.0f} MB"
+    )
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="*", default=list(FILES))
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--measure", type=Path, help="Read this file instead.")
+    given = parser.parse_args()
+    if given.measure:
+        return measure(given.measure)
     with tempfile.TemporaryDirectory() as folder:
-        for name, (opening, separator, closing, records) in FILES.items():
-            path = Path(folder, name)
+        for name in given.names:
+            opening, separator, closing, make, count = FILES[name]
+            path, records = Path(folder, name), make(int(count * given.scale))
             with path.open("w") as file:
                 file.write(opening)
-                file.writelines(separator * bool(n) + record for n, record in enumerate(records()))
+                file.writelines(separator * bool(n) + record for n, record in enumerate(records))
                 file.write(closing)
-            subprocess.run([sys.executable, __file__, path], check=True)
+            subprocess.run([sys.executable, __file__, "--measure", path], check=True)
             path.unlink()
+    return None
 
 
 if __name__ == "__main__":
-    measure(Path(sys.argv[1])) if sys.argv[1:] else main()
+    main()

@@ -39,6 +39,8 @@ def cluster(address: str) -> Iterator[Apply]:
     try:
         import dask
         import distributed
+        from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
     except ImportError as error:
         raise WorkbenchError(
             "Working on a cluster needs Dask.", f"Run `pip install '{_PACKAGE}[dask]'`."
@@ -53,9 +55,16 @@ def cluster(address: str) -> Iterator[Apply]:
         ) from error
     # One record may be far above the size at which Dask warns.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-        _require_workers(client)
-        _require_same_version(client)
-        yield partial(_apply, client)
+        try:
+            _require_workers(client)
+            _require_same_version(client)
+            yield partial(_apply, client)
+        except distributed.KilledWorker as error:
+            raise WorkbenchError(
+                "Several workers died on the same batch.", f"Give them more memory. {_AGAIN}"
+            ) from error
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise WorkbenchError("The Dask scheduler was lost.", _AGAIN) from error
 
 
 def _require_workers(client: Any) -> None:
@@ -92,8 +101,6 @@ def _apply(
 
 def _result(client: Any, future: Any) -> Any:
     """Dask gives a lost worker's tasks to the others, but would wait for ever with none left."""
-    from distributed import KilledWorker
-
     while True:
         try:
             result = future.result(timeout=PATIENCE_SECONDS)
@@ -101,12 +108,6 @@ def _result(client: Any, future: Any) -> Any:
             if future.status == "error":
                 raise
             _require_workers(client)
-        except KilledWorker as error:
-            raise WorkbenchError(
-                "Several workers died on the same batch.", f"Give them more memory. {_AGAIN}"
-            ) from error
-        except CancelledError as error:
-            raise WorkbenchError("The Dask scheduler was lost.", _AGAIN) from error
         else:
             if isinstance(result, WorkbenchError):
                 raise result

@@ -24,6 +24,7 @@ _ROLES = {
     "tool-response": "tool",
     "tool-call": "assistant",
 }
+_SPEAKERS = ("user", "assistant", "system")
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function")
 _CALLS = ("tool_use", "server_tool_use", "tool_call", "tool-call", "function_call")
 _RESULTS = (
@@ -62,7 +63,20 @@ def conversation(messages: Any, default_role: str = "user") -> list[Json]:
     """The events in a list of messages. Each result is given its tool's name."""
     if not isinstance(messages, list):
         raise BadRecordError("not a list of messages", "messages")
-    return name_results([e for message in messages for e in _events(message, default_role)])
+    events: list[Json] = []
+    for message in messages:
+        events += _plain(message) or _events(message, default_role)
+    return name_results(events)
+
+
+def _plain(message: Any) -> list[Json] | None:
+    """A shortcut for most messages, which hold a role and one text."""
+    if not isinstance(message, dict) or len(message) != 2 or message.get("role") not in _SPEAKERS:
+        return None
+    content = message.get("content", message.get("parts"))
+    if isinstance(content, list) and len(content) == 1 and isinstance(content[0], dict):
+        content = _part(content[0])
+    return [say(message["role"], content)] if content and isinstance(content, str) else None
 
 
 def name_results(events: list[Json]) -> list[Json]:

@@ -49,7 +49,8 @@ def cut_lines(chunks: Iterable[bytes], limit: int, line: int = 1) -> Generator[P
         if length + chunk.find(b"\n") > limit:
             yield Piece(line, BadRecordError(limits.too_large(limit)))
             line, held, start = line + 1, [], chunk.find(b"\n") + 1
-        block = b"".join([*held, memoryview(chunk)[start:end]])
+        is_whole = not length and end - start == len(chunk)
+        block = chunk if is_whole else b"".join([*held, memoryview(chunk)[start:end]])
         if not block.isspace():
             yield Piece(line, block, many=True)
         line += len(block) - len(block.replace(b"\n", b""))  # Thrice as fast as count.

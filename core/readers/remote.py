@@ -23,7 +23,13 @@ class Remote:
 
     def read(self, start: int, end: int) -> bytes:
         end = min(end, self.size)
-        return self.filesystem.cat_file(self.path, start=start, end=end) if start < end else b""
+        data = self.filesystem.cat_file(self.path, start=start, end=end) if start < end else b""
+        if len(data) > max(end - start, 0):
+            raise WorkbenchError(
+                f"Cannot read {self.url}: its server does not send parts of a file.",
+                "Download it first.",
+            )
+        return data
 
 
 def files_at(url: str) -> list[tuple[Remote, str]]:

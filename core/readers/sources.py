@@ -53,7 +53,7 @@ class Source:
     def identity(self) -> object:
         """The same for a file that is named twice."""
         if isinstance(self.content, Remote):
-            return self.content.url
+            return self.content
         return id(self) if isinstance(self.content, bytes) else self.content.resolve()
 
     def stored(self) -> IO[bytes]:
@@ -62,7 +62,7 @@ class Source:
         return self.content.open() if isinstance(self.content, Remote) else self.content.open("rb")
 
     def is_compressed(self) -> bool:
-        return self._read(0, 4).startswith((_GZIP, zstandard.FRAME_HEADER))
+        return self.read(0, 4).startswith((_GZIP, zstandard.FRAME_HEADER))
 
     def seekable(self) -> IO[bytes]:
         """The decompressed bytes, for formats that are not read from start to end."""
@@ -81,21 +81,26 @@ class Source:
 
     def lines_from(self, start: int, end: int) -> Iterator[bytes]:
         """The whole lines that start within this range of an uncompressed file."""
-        before = max(start - 1, 0)
-        block = self._read(before, end)
-        if len(block) < end - before:
+        if self.size < end:
             raise OSError(None, "it has become shorter")
-        lines = block.partition(b"\n")[2] if start else block.removeprefix(codecs.BOM_UTF8)
-        if start and not lines:
-            return
-        yield lines
-        step = _LINE_GUESS_BYTES
-        while not lines.endswith(b"\n") and (block := self._read(end, end + step)):
-            lines = block[: block.find(b"\n") + 1 or None]
-            yield lines
-            end, step = end + len(block), limits.BATCH_BYTES
+        first = self._next_line(start, end)
+        last = self._next_line(end, self.size) if first < end else first
+        for at in range(first, last, 2 * limits.BATCH_BYTES):
+            chunk = self.read(at, until := min(at + 2 * limits.BATCH_BYTES, last))
+            if len(chunk) < until - at:
+                raise OSError(None, "it has become shorter")
+            yield chunk if at else chunk.removeprefix(codecs.BOM_UTF8)
 
-    def _read(self, start: int, end: int) -> bytes:
+    def _next_line(self, position: int, end: int) -> int:
+        """Where the first line at or after `position` starts, looking no further than `end`."""
+        at, step = position - 1, _LINE_GUESS_BYTES
+        while position and at < end:
+            if (found := self.read(at, min(at + step, end)).find(b"\n")) >= 0:
+                return at + found + 1
+            at, step = at + step, limits.BATCH_BYTES
+        return end if position else 0
+
+    def read(self, start: int, end: int) -> bytes:
         if isinstance(self.content, Remote):
             return self.content.read(start, end)
         with self.stored() as stored:
@@ -125,8 +130,7 @@ class _Expanded(io.RawIOBase):
 
     def __init__(self, source: Source, stored: IO[bytes]) -> None:
         self._source, self._stored, self._expanded = source, stored, 0
-        magic = stored.read(4)
-        stored.seek(0)
+        magic = source.read(0, 4)
         self._stream: Any = stored
         if magic.startswith(_GZIP):
             self._stream = gzip.GzipFile(fileobj=stored)

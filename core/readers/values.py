@@ -17,12 +17,24 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _ORJSON_NESTING = 254
 _DIGITS_AND_LEADS = bytes.maketrans(b"123456789 ,[-", b"000000000::::")
 _LONG_INTEGER = b":" + b"0" * 20
+_WORTH_NUMPY_BYTES = 500_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def has_long_integer(raw: bytes) -> bool:
     """Whether `raw` may hold an integer past 64 bits, which orjson would round."""
+    if len(raw) > _WORTH_NUMPY_BYTES:
+        raw = _around_digits(raw)
     return _LONG_INTEGER in raw.translate(_DIGITS_AND_LEADS)
+
+
+def _around_digits(raw: bytes) -> bytes:
+    """Twenty digits fill at least one aligned word: such words and their neighbours."""
+    import numpy as np
+
+    words = np.frombuffer(raw, np.uint64, len(raw) // 8)
+    full = np.flatnonzero(words & 0xF0F0F0F0F0F0F0F0 == 0x3030303030303030)
+    return words.take(full[:, None] + np.arange(-1, 3), mode="clip").tobytes() + raw[-40:]
 
 
 def parse(raw: bytes, *, exact: bool | None = None) -> Any:

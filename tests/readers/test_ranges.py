@@ -95,3 +95,11 @@ def test_urls_name_files_folders_and_globs(tmp_path):
         load(f"{root}/absent.jsonl")
     with pytest.raises(WorkbenchError, match="Protocol not known"):
         load("nonsense://a.jsonl")
+
+
+@pytest.mark.parametrize("shift", range(8))
+@pytest.mark.parametrize("is_last", [False, True])
+def test_a_long_integer_stays_exact_anywhere_in_a_large_block(write, shift, is_last):
+    padding, number = trace("t", output="x" * (600_000 + shift)), 2**64 + 1
+    records = [padding, {"input": "a", "trace_id": number}, *[trace()] * (not is_last)]
+    assert load(write("a.jsonl", json_lines(records))).data[1]["trace_id"] == str(number)

@@ -192,6 +192,8 @@ def _read_jaeger(raw: Json, processes: Json) -> Spans:
 
 def _id(value: Any, digits: int) -> str:
     """An id as lower-case hex, from hex, an integer or base64. Any other text stays as it is."""
+    if value is None:
+        return ""
     text = as_text(value).strip()
     if isinstance(value, int) or (text.isdecimal() and digits < len(text) < 40):
         text = f"{int(text):0{digits}x}"
@@ -228,6 +230,8 @@ def _is_error(code: str) -> bool:
 
 
 def _attributes(given: Any) -> Json:
+    if not given:
+        return {}
     given = structure(given)
     if isinstance(given, list):
         return {str(pair.get("key")): _value(pair.get("value")) for pair in objects(given)}
@@ -261,6 +265,8 @@ def _value(wrapped: Any) -> Any:
     if not isinstance(wrapped, dict) or len(wrapped) != 1:
         return None if wrapped == {} else wrapped
     ((kind, value),) = wrapped.items()
+    if kind == "stringValue":
+        return value
     if kind in ("arrayValue", "array_value"):
         return [_value(item) for item in dig(value, "values") or []]
     if kind in ("kvlistValue", "kvlist_value"):

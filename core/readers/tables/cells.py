@@ -76,6 +76,10 @@ def shown(value: Any) -> str:
 
 def verdict(value: Any) -> str | None:
     """The status that a cell spells, or None."""
+    return _usual_verdict(value) if isinstance(value, str) and len(value) < 20 else _verdict(value)
+
+
+def _verdict(value: Any) -> str | None:
     if is_missing(value):
         return "unknown"
     if isinstance(value, str) and (status := status_of(value.strip("[]\xa0 "))):
@@ -85,12 +89,17 @@ def verdict(value: Any) -> str | None:
     )
 
 
+_usual_verdict = lru_cache(maxsize=256)(_verdict)
+
+
 def _is_numeric(value: Any) -> bool:
     return bool(re.fullmatch(r"\s*-?[01]([.,]0{1,2})?\s*", str(value)))
 
 
 def amount(value: Any, field: str, *, whole: bool = False) -> int | float | None:
     """A number, or None where unmeasured. `whole` says that 1,234 can only be thousands."""
+    if value is None:
+        return None
     if not isinstance(value, str) or is_missing(value):
         if isinstance(value, dict | list):
             raise BadRecordError("not a number", field)

@@ -9,7 +9,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, filterfalse, islice, pairwise, zip_longest
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -153,7 +153,7 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row]:
 
 
 def _decoded(row: list[str], lines: list[str]) -> list[str] | BadRecordError:
-    if any(not line.isascii() and _UNDECODED.search(line) for line in lines):
+    if not (text := "".join(lines)).isascii() and _UNDECODED.search(text):
         return BadRecordError("not UTF-8 text; save the file as CSV UTF-8")
     return row
 
@@ -210,20 +210,22 @@ def _records(rows: Iterable[Row], headed: bool, *, ragged: bool = False) -> Iter
             fix = "it is cut off" if cut_off else "quote cells that hold the delimiter"
             yield Piece(line, BadRecordError(f"{len(row)} cells under {len(names)} columns; {fix}"))
         elif row != header:
-            values = (None if _is_blank(cell) else cell for cell in chain(row, [None] * len(names)))
-            yield piece_of(line, dict(zip(names, values, strict=False)))
+            values = [None if _is_blank(cell) else cell for cell in row[: len(names)]]
+            yield piece_of(line, dict(zip_longest(names, values)))
 
 
 def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
     """Leaves out the rows of totals and averages at the foot of a table."""
     held: list[Row] = []
     for line, row in rows:
-        filled = (
-            (str(cell).strip() for cell in row if not _is_blank(cell))
-            if isinstance(row, list)
-            else iter("-")
-        )
         held.append((line, row))
-        if not (_TOTAL.fullmatch(next(filled)) and all(map(_FIGURE.fullmatch, filled))):
+        if not (isinstance(row, list) and _is_total(row)):
             yield from held
             held = []
+
+
+def _is_total(row: list[Any]) -> bool:
+    filled = filterfalse(_is_blank, row)
+    if not _TOTAL.fullmatch(str(next(filled)).strip()):
+        return False
+    return all(_FIGURE.fullmatch(str(cell).strip()) for cell in filled)

@@ -29,6 +29,8 @@ from workbench.core.readers.tables.names import field_of
 from workbench.core.readers.values import dig, first, mapping, objects, present, unpack
 
 _METRICS = ("input_tokens", "output_tokens", "total_tokens", "latency_ms", "cost_usd")
+_OF_DIALOGUES = ("messages", "tool_calls", "system")
+_OF_METADATA = ("recorded_at", "tags", "model", "agent", "version")
 _NATIVE_SECTIONS = ("outcome", "metadata", "metrics", "expected")
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 _PASSED = {"success": True, "failure": False}
@@ -62,11 +64,12 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
         if k not in used and v is not None and not _UNNAMED.fullmatch(k)
     }
     native = {
-        key: extra.pop(key)
-        for key in _NATIVE_SECTIONS
-        if key in extra and mapping(structure(extra[key]))
+        k: extra.pop(k) for k in _NATIVE_SECTIONS if k in extra and mapping(structure(extra[k]))
     }
-    if mapping(structure(values.get("expected"))).keys() & {"output", "tool_calls"}:
+    if "expected" in values and mapping(structure(values["expected"])).keys() & {
+        "output",
+        "tool_calls",
+    }:
         native["expected"] = values.pop("expected")
     if run and extra and not fields.keys() & {"input", "case_id", "trace_id", "messages"}:
         # The columns that belong to no run are the question, as promptfoo's variables are.
@@ -78,7 +81,7 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
         # The text is only the gist of an object with several keys.
         sides = (side for side in ("input", "output") if len(mapping(values.get(side))) > 1)
         extra |= {fields[side]: values[side] for side in sides}
-    if objects(events := structure(extra.get("events"))) and "type" in events[0]:
+    if "events" in extra and objects(events := structure(extra["events"])) and "type" in events[0]:
         trace["events"] = structure(extra.pop("events"))
     trace |= present(
         outcome=_outcome(values, fields, layout),
@@ -111,6 +114,8 @@ def _unmarked(text: Any) -> Json:
 
 def _name(value: Any) -> str:
     """Spreadsheets and pandas turn the id 7 into 7.0."""
+    if value is None:
+        return ""
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
     return unicodedata.normalize("NFC", as_text(int(value) if whole else value)).strip()
 
@@ -136,8 +141,14 @@ def _place(
     return present(trace_id=own_id, run=name, case_id=case, trial=trial, **unnamed)
 
 
+def _is_prose(value: Any) -> bool:
+    return isinstance(value, str) and value != "" and unpack(value) is value
+
+
 def _content(values: Json) -> Json:
     request, response = values.get("input"), values.get("output")
+    if _is_prose(request) and _is_prose(response) and values.keys().isdisjoint(_OF_DIALOGUES):
+        return {"input": {"text": request}, "output": {"text": response}}
     request = unpacked if prompt_events(unpacked := unpack(request)) else request
     response = unpacked if reply_events(unpacked := unpack(response)) else response
     listed = structure(values.get("messages"))
@@ -169,6 +180,8 @@ def _calls(listed: Any) -> list[Json]:
 
 
 def _expected(values: Json) -> Json:
+    if "expected" not in values and "expected_tool_calls" not in values:
+        return {}
     expected = present(output=as_text(values.get("expected")))
     if isinstance(listed := structure(values.get("expected_tool_calls")), list):
         calls = (event for event in _calls(listed) if event["type"] == "tool_call")
@@ -228,16 +241,18 @@ def _feedback(values: Json, fields: dict[str, str], pass_at: float | None) -> Js
 def _metrics(values: Json, fields: dict[str, str]) -> Json:
     metrics = token_metrics(dig(values.get("output"), "usage"))
     for key in values:
-        if key in (*_METRICS, "latency_s") or key.startswith("metrics."):
+        if key in _METRICS or key == "latency_s" or key.startswith("metrics."):
             value = cells.amount(values[key], fields[key], whole=key.endswith("tokens"))
             if value is not None and key == "latency_s":
                 metrics["latency_ms"] = value * 1000
             elif value is not None:
                 metrics[key.removeprefix("metrics.")] = value
-    return metrics | token_metrics({key: metrics[key] for key in _METRICS if key in metrics})
+    return metrics and metrics | token_metrics({k: metrics[k] for k in _METRICS if k in metrics})
 
 
 def _metadata(values: Json, fields: dict[str, str], layout: Layout) -> Json:
+    if values.keys().isdisjoint(_OF_METADATA):
+        return {}
     tags = structure(values.get("tags"))
     tags = tags if isinstance(tags, list) else re.split("[,;|]", as_text(tags))
     column = fields.get("recorded_at", "")
