@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.families.focus import lens
+from workbench.core.families.focus import Focus
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 96
@@ -41,33 +41,28 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit row for each text, whatever other texts come with it."""
+        focus = self._focus
         if not texts:
-            return np.empty((0, len(self._encode_one(""))), np.float32)
-        vectors = self._encode_all(texts)
-        for vector in vectors:  # Row by row, as a matrix product rounds by the row's position.
-            vector[:] = vector @ self._lens
-            vector /= np.linalg.norm(vector)
-        return vectors
+            return np.empty((0, self._states("").shape[1]), np.float32)
+
+        def encode_chunk(start: int) -> NDArray[np.float32]:
+            # An int8 model scales its activations by the whole batch, so each text runs alone.
+            return np.stack([focus.vector(self._states(t)) for t in texts[start : start + 32]])
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            return np.concatenate(list(pool.map(encode_chunk, range(0, len(texts), 32))))
 
     @cached_property
-    def _lens(self) -> NDArray[np.float32]:
-        return lens(self._encode_all)
+    def _focus(self) -> Focus:
+        return Focus(self._states)
 
-    def _encode_all(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        # An int8 model scales its activations by the whole batch, so each text runs alone.
-        chunks = [texts[start : start + 32] for start in range(0, len(texts), 32)]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            rows = pool.map(lambda chunk: np.stack([self._encode_one(t) for t in chunk]), chunks)
-            return np.concatenate(list(rows))
-
-    def _encode_one(self, text: str) -> NDArray[np.float32]:
+    def _states(self, text: str) -> NDArray[np.float32]:
         spoken = " ".join(text.replace("_", " ").split())
         tokens = self._tokenizer.encode(spoken, padding=None, truncation=self._truncation)
         ids = np.array([tokens.ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-        vector = states.sum(axis=0)
-        return np.asarray(vector / np.linalg.norm(vector), np.float32)
+        return np.asarray(states, np.float32)
 
 
 def load_encoder(model: str | None = None) -> Encoder | None:

@@ -2,18 +2,20 @@
 
 A general sentence model puts "rude about the blender" nearer to "overcharged for the blender"
 than to "sarcastic reply". Stretching the directions in which faults differ, and shrinking those
-in which subjects do, corrects some of that. The lists only span directions: nothing is ever
-classified as one of their entries.
+in which subjects do, corrects some of that, as does weighting the words that sound like a
+fault. The lists only give directions: nothing is ever classified as one of their entries.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from workbench.core.families.points import Floats
+from workbench.core.families.points import Floats, unit
 
-STRETCH = 0.7
+STRETCH = 0.5
 SHRINK = 0.4
+ATTENTION = 3.0
+"""How strongly a word that sounds like a fault outweighs the others in its text."""
 
 _FAULTS = """
     The agent stated something false; It fabricated information that was not in the source; It
@@ -46,11 +48,22 @@ _SUBJECTS = """
 """
 
 
-def lens(encode: Callable[[Sequence[str]], Floats]) -> Floats:
-    """The matrix to multiply a model's vectors by."""
-    faults, subjects = (_span(encode(listed.split(";"))) for listed in (_FAULTS, _SUBJECTS))
-    identity = np.eye(len(faults))
-    return np.asarray((identity - SHRINK * subjects) @ (identity + STRETCH * faults), np.float32)
+class Focus:
+    """Turns a model's states, a row for each token of a text, into the text's unit vector."""
+
+    def __init__(self, states_of: Callable[[str], Floats]) -> None:
+        self._faults, subjects = (
+            unit(np.array([states_of(text).sum(axis=0) for text in listed.split(";")]))
+            for listed in (_FAULTS, _SUBJECTS)
+        )
+        identity = np.eye(subjects.shape[1], dtype=np.float32)
+        shrink, stretch = SHRINK * _span(subjects), STRETCH * _span(self._faults)
+        self._lens = (identity - shrink) @ (identity + stretch)
+
+    def vector(self, states: Floats) -> Floats:
+        weights = np.exp(ATTENTION * (unit(states) @ self._faults.T).max(axis=1))
+        vector = weights @ states @ self._lens
+        return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
 
 def _span(vectors: Floats) -> Floats:
