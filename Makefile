@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint browser wheel constraints
+.PHONY: demo test lint bench browser wheel constraints
 
 demo: .venv/app
 	$(BIN)/workbench demo workbench-demo
@@ -10,6 +10,9 @@ demo: .venv/app
 
 test: lint browser
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+bench: browser
+	$(BIN)/python benchmarks/speed/run.py
 
 # mypy and import-linter do not follow the package-dir mapping, so they read the built wheel.
 lint: wheel

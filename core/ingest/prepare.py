@@ -95,7 +95,14 @@ def prepare(items: Iterable[Record | Problem | RunInfo], redactor: Redactor) -> 
 
 
 def redacted_run(run: RunInfo, redactor: Redactor) -> RunInfo:
-    return RunInfo.model_validate(redactor.redact(run.model_dump(mode="json")))
+    content = run.model_dump(mode="json")
+    setup = content["setup"]
+    # These are keyed by case id, and a case called "reset-password" holds no password.
+    by_case = [name for name in ("tests", "families") if isinstance(setup.get(name), dict)]
+    setup |= {name: [list(setup[name]), list(setup[name].values())] for name in by_case}
+    content = redactor.redact(content)
+    content["setup"] |= {name: dict(zip(*content["setup"][name], strict=True)) for name in by_case}
+    return RunInfo.model_validate(content)
 
 
 def redacted(trace: Trace, redactor: Redactor) -> tuple[Trace, bytes]:

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from workbench.core.models.verdicts import status_of
+
 
 class Open(BaseModel):
     """A part of a trace. Unknown fields are kept, and numbers are accepted as ids."""
@@ -87,6 +89,10 @@ def _blank_to_none(value: Any) -> Any:
     return (value.strip() or None) if isinstance(value, str) else value
 
 
+def _unmeasured_to_none(value: Any) -> Any:
+    return None if isinstance(value, str) and status_of(value) == "unknown" else value
+
+
 def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
@@ -104,6 +110,6 @@ def _optional_text(value: Any) -> str | None:
 Text = Annotated[str, BeforeValidator(as_text)]
 OptionalText = Annotated[str | None, BeforeValidator(_optional_text)]
 Name = Annotated[str | None, BeforeValidator(_blank_to_none)]
-Measure = Annotated[float | None, BeforeValidator(_blank_to_none), AfterValidator(_finite)]
-"""A number, or None where it is unmeasured: null, blank, NaN or infinite."""
+Measure = Annotated[float | None, BeforeValidator(_unmeasured_to_none), AfterValidator(_finite)]
+"""A number, or None where it is unmeasured: null, blank, "n/a", NaN or infinite."""
 Moment = Annotated[datetime | None, BeforeValidator(_blank_to_none), AfterValidator(_in_utc)]

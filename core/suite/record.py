@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from workbench.core.curation.signing import _SIBLING_KEYS
+from workbench.core.curation.signing import sibling_keys
 from workbench.core.models import Trace
 from workbench.core.store import Store, traces
 from workbench.core.store.bulk import keys_table, registered
@@ -29,8 +29,7 @@ def origins(store: Store, keys: Iterable[int]) -> dict[int, Origin]:
         with registered(db, "wanted", keys_table(wanted)):
             query = "SELECT key, trace_id FROM trace_rows WHERE key IN (FROM wanted)"
             names = dict(db.execute(query).fetchall())
-            query = _SIBLING_KEYS.format(of="(FROM traces WHERE key IN (FROM wanted))")
-            related = {key: keys for key, keys, _ in db.execute(query).fetchall()}
+        related = sibling_keys(db, wanted)
         rows = traces.fetch(db, {*wanted, *(key for keys in related.values() for key in keys)})
     loaded = traces.parse(rows)
     for key, name in names.items():

@@ -40,10 +40,12 @@ class ProjectBase:
 
     @property
     def root(self) -> Path:
+        """The folder that holds `workbench.yaml`."""
         return self.store.root
 
     @property
     def read_only(self) -> bool:
+        """Whether every change is refused."""
         return self.store.read_only
 
     def using(
@@ -68,6 +70,7 @@ class ProjectBase:
             return log.latest(db)
 
     def redactor(self) -> Redactor:
+        """Redacts any value with this project's key and settings."""
         return Redactor(self.store.key(), self.store.config.read("redaction", RedactionSettings))
 
     def _redact(self, text: str | None) -> str | None:

@@ -51,6 +51,7 @@ class FailureMethods(TraceMethods):
         return self.totals()
 
     def totals(self) -> Totals:
+        """How many traces, failures, families and runs there are."""
         with self.store.read() as db:
             [counts] = records(db, _TOTALS)
             return Totals(**counts, evidence=dict(db.execute(_EVIDENCE).fetchall()))
