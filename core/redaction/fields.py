@@ -18,7 +18,8 @@ _SEPARATORS = (
     rf"{_QUOTE}\s*:\s*",
     rf"(?:{_INNER}\]?|\*\*|[).])? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
     rf"{_QUOTE}, ?",
-    r" (?:is|was|to):? ",
+    rf"{_INNER} value=|%3D",
+    r" (?:is|was|to):? | ?# ?| - ",
     r"[> ]",
 )
 
@@ -43,12 +44,17 @@ _FILLER = _compile(
     r"|\$\{[^}]{1,80}\}|\$(?-i:[A-Z_]+)|\{\{?[a-z_ .]*\}\}?|<[a-z_ -]*>|%s"
     r"|\[?redacted\]?|\[filtered\]"
 )
+# What became of an `auth` step, or of a payment's `authorization`.
+_OUTCOME = _compile(r"ok|success|failed|failure|error|valid|pending|approved|denied|declined")
 _STAND_IN = re.compile(STAND_IN.encode())
 _SCHEME = _compile(r"(?:bearer|basic|token|digest|apikey) +")
 _STRING_PREFIX = _compile(rf"(?:[bur]|SecretStr\()(?={_INNER})")
 _CJK_PUNCTUATION = r"\xe3\x80|\xef\xbc"
 _BARE = _compile(rf"(?:(?!{_CJK_PUNCTUATION})[^\s{QUOTES}`])++")
-_BARE_IN_QUERY = _compile(rf"(?:(?!{_CJK_PUNCTUATION})[^\s{QUOTES}`&;])++")
+_BARE_IN_QUERY = {
+    b"=": _compile(rf"(?:(?!{_CJK_PUNCTUATION})[^\s{QUOTES}`&;])++"),
+    b"%3D": _compile(r"(?:(?!%26)[\w%.~+-])++"),
+}
 _ELEMENT = _compile(r'[^<>"]++(?=</)')
 _COOKIES = _compile(rf"[\w.-]{{1,200}}=[^\r\n{QUOTES}]*")
 _COOKIE_VALUE = _compile(r"=([^\s;]{12,})")
@@ -147,7 +153,8 @@ def _closing(quote: bytes) -> re.Pattern[bytes]:
 
 def _quoted(text: bytes, kind: str, start: int, end: int) -> list[Span]:
     if kind not in _PERSONAL:
-        return _secret(text, start, end)
+        is_outcome = kind == TOKEN and _OUTCOME.fullmatch(text, start, end)
+        return [] if is_outcome else _secret(text, start, end)
     find = _PERSONAL[kind].search if kind == "phone" and end - start < 60 else _PERSONAL[kind].match
     if (match := find(text, start, end)) and not _STAND_IN.search(text, start, end):
         return [Span(*match.span(), SECRET if kind == CODE else kind)]
@@ -217,11 +224,11 @@ def _unquoted(text: bytes, name: str, kind: str, separator: bytes, start: int) -
         return _secret(text, *match.span())
     if scheme := _SCHEME.match(text, start):
         start = scheme.end()
-    match = (_BARE_IN_QUERY if separator == b"=" else _BARE).match(text, start)
+    match = _BARE_IN_QUERY.get(separator.upper(), _BARE).match(text, start)
     if match is None or _STAND_IN.match(text, start) or _SOURCE_CODE.fullmatch(match[0]):
         return []
     value = match[0].rstrip(b".,;:)]}")
-    is_stated = separator == b"=" or scheme is not None
+    is_stated = separator.upper() in _BARE_IN_QUERY or scheme is not None
     if _FILLER.fullmatch(match[0].rstrip(b",.)")) or not (
         is_stated or _reads_as_secret(text, kind, separator, match)
     ):
@@ -234,7 +241,7 @@ def _reads_as_secret(text: bytes, kind: str, separator: bytes, word: re.Match[by
     bare = word[0].rstrip(b".,;:)]}!?*")
     if len(bare) >= 6 and not _PLAIN_WORDS.fullmatch(bare):
         return True
-    if kind != PASSWORD or separator == b" ":
+    if kind != PASSWORD or separator.strip() in (b"", b"-", b"#"):
         return False
     ends_line = text[word.end()] in b'\r\n"' + INNER_QUOTES
     could_be = len(bare) >= 6 and not _PREDICATE.fullmatch(bare)

@@ -9,19 +9,21 @@ TOKEN = "token"
 CODE = "code"
 """A secret of a few digits."""
 
+_WHICH = r"(?:\d|old|new|current|base|home|work|primary|secondary|prod|dev|staging)"
 # A name counts by its last words: `db_password` does, and `password_policy` does not.
 _ENDINGS = {
     PASSWORD: "pass_words?|passwd|pass_phrase|pass_code|pwd|client_secret"
     "|password_(?:hash|confirm|confirmation|[12])|(?:db|smtp|user|admin|mail|ftp|redis)_pass"
     "|(?:secret|password|api_key)_(?:value|string)"
     "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)"
-    "_keys?",
+    "_keys?|(?:openai|anthropic|azure|aws|gemini|stripe|client|service|app)_key"
+    f"|(?:secret|security)_answer|(?:password|(?:api|access|secret)_key)_{_WHICH}",
     TOKEN: "token|(?:access|refresh|api|auth)_tokens|secrets?|authorization|auth|credentials?"
     "|cookies?|jwt|bearer|phpsessid|jsessionid",
     CODE: "cvv2?|cvc|pin|pin_code|otp|security_code",
-    "birth_date": "d_o_bs?|birth_dates?|birth_day|dates?_of_birth|born_on|i_was_born",
+    "birth_date": "d_o_bs?|birth_dates?|birth_day|dates?_of_birth|born_on|i_was_born(?:_on)?",
     "phone": "(?:phone|telephone|mobile|cell|fax)(?:_numbers?|_no)?|phones|tel|msisdn|whatsapp"
-    "|(?:call|text|reach)_(?:me|us)_(?:at|on)",
+    f"|(?:call|text|reach)_(?:me|us)_(?:at|on)|(?:phone|mobile)_(?:number_)?{_WHICH}",
     "ssn": "ssns?|social_security(?:_number|_no)?",
     "card": "(?:card|cc)_(?:number|num|no)|(?:credit|debit)_card",
 }

@@ -16,9 +16,11 @@ ESCAPED_APOSTROPHE = b"\x05"
 QUOTES = r"\"'\x01-\x05"
 """Every kind of quote, for use in a character class."""
 
-# Each encoding doubles the backslashes, and adds one more before a quote.
+# Each encoding doubles the backslashes, and adds one more before a quote. A terminal's colour
+# code and a repr's control byte end in a letter or digit, which would hide the value after them.
 _ESCAPE = re.compile(
-    rb"""(\\(?:["nrtbf/]|u[0-9a-fA-F]{4}"""
+    rb"""(\\(?:(?:\\{7}|\\{3}|\\)?(?:(?:u001[bB]|x1b)\[[\d;]{0,20}[mK]|x[01][\da-f])"""
+    rb"""|["nrtbf/]|u[0-9a-fA-F]{4}"""
     rb"""|(?:\\{14}|\\{6}|\\\\)"|(?:\\{7}|\\{3}|\\)(?:[nrt/']|u[0-9a-fA-F]{4})|\\))"""
 )
 _LETTERS = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"/": b"/", b"'": ESCAPED_APOSTROPHE}
@@ -38,7 +40,7 @@ def _meaning(escape: bytes) -> bytes:
     depth = (len(escape) - len(tail)).bit_length()
     if tail in (b'"', b"u0022"):
         return bytes([depth])
-    if tail.startswith(b"u"):
+    if tail.startswith(b"u") and b"[" not in tail:
         character = chr(int(tail[1:], 16))
         return character.encode() if character.isprintable() else b" "
     return _LETTERS.get(tail, b" ") if tail else b"\\"

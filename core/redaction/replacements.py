@@ -53,6 +53,8 @@ def canonical(kind: str, value: bytes) -> bytes:
         return _national_number(value)
     if kind in ("card", "ssn"):
         return digits_of(value.removesuffix(b".0"))
+    if kind == "iban":
+        return value.lower().translate(None, b" -")
     if kind == "ip_address":
         return ip_address(value.decode()).packed if b":" in value else value
     if kind == "birth_date" and (day := read_date(value)):

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
 
 _FILE_TYPES = frozenset(
     b"png jpg jpeg gif svg webp avif ico pdf js mjs ts tsx jsx css json yaml yml txt html xml"
-    b" csv log lock tgz gz jar service socket".split()
+    b" heic bmp tif tiff mp4 tar csv log lock tgz gz jar service socket".split()
 )
 _BEFORE_ADDRESS = re.compile(rb".*(?:%(?!2[Bb])[0-9A-Fa-f]{2}|\.\.)|[.+'%-]*")
 _REDACTED = re.compile(rb"redacted-[0-9a-f]{12}(?:@|%40)example\.com\Z")
@@ -101,10 +101,10 @@ _IBAN_LENGTHS = {
 
 def _iban(text: bytes, start: int, _: int) -> tuple[int, int] | None:
     length = _IBAN_LENGTHS[text[start : start + 2].decode().upper()]
-    match = re.compile(rb"(?: ?[A-Za-z0-9]){%d}(?![A-Za-z0-9])" % length).match(text, start)
+    match = re.compile(rb"(?:[ -]?[A-Za-z0-9]){%d}(?![A-Za-z0-9])" % length).match(text, start)
     if match is None:
         return None
-    compact = match[0].replace(b" ", b"").decode()
+    compact = match[0].translate(None, b" -").decode()
     number = "".join(str(int(character, 36)) for character in compact[4:] + compact[:4])
     return match.span() if int(number) % 97 == 1 else None
 
@@ -114,6 +114,7 @@ _REFERENCE = re.compile(
     rb"(?:[ _]?(?:id|number|no))?(?: is)?[\"'\x01-\x05#:=. -]{1,6}\Z",
     re.IGNORECASE,
 )
+_EXTENSION = re.compile(rb"(?:x|ext)\.? ?\d{1,6}\b", re.IGNORECASE)
 
 
 def _stands_alone(text: bytes, start: int, end: int) -> tuple[int, int] | None:
@@ -121,11 +122,8 @@ def _stands_alone(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     longer = _MORE_DIGITS.match(text, end) or (
         text[start - 1] in b"-." and text[start - 2 : start - 1].isdigit()
     )
-    if (
-        longer
-        or text[end : end + 1].isalnum()
-        or _REFERENCE.search(text, max(start - 24, 0), start)
-    ):
+    joined = text[end : end + 1].isalnum() and not _EXTENSION.match(text, end)
+    if longer or joined or _REFERENCE.search(text, max(start - 24, 0), start):
         return None
     return start, end
 
@@ -150,9 +148,10 @@ def _international_phone(text: bytes, start: int, end: int) -> tuple[int, int] |
 
 
 def _national_phone(text: bytes, start: int, end: int) -> tuple[int, int] | None:
-    digits = digits_of(text[start:end])
+    """A number that starts with 0, or with 00 and a country's code."""
+    lengths = range(13, 16) if text.startswith(b"00", start) else range(10, 13)
     in_a_row = text[start - 1] == ord(" ") and text[start - 2 : start - 1].isdigit()
-    if in_a_row or not 10 <= len(digits) <= 12:
+    if in_a_row or len(digits_of(text[start:end])) not in lengths:
         return None
     return _stands_alone(text, start, end)
 
@@ -257,8 +256,8 @@ SHAPES = (
     ),
     Shape(
         "iban",
-        rf"{_NO_WORD}((?i:{'|'.join(_IBAN_LENGTHS)})\d\d ?(?:[A-Z0-9]{{4}}|[a-z]{{4}}|\d{{4}})"
-        r" ?[A-Z0-9]{4} ?[A-Z0-9]{3})",
+        rf"{_NO_WORD}((?i:{'|'.join(_IBAN_LENGTHS)})\d\d[ -]?(?:[A-Z0-9]{{4}}|[a-z]{{4}}|\d{{4}})"
+        r"[ -]?[A-Z0-9]{4}[ -]?[A-Z0-9]{3})",
         _iban,
     ),
     Shape("ssn", rf"{_NO_NUMBER}(\d{{3}}-\d\d-\d{{4}}|\d{{3}} \d\d \d{{4}})", _ssn),
@@ -279,6 +278,7 @@ SHAPES = (
         r"|(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])(?:\d{3,4}[ -]\d{3,4}|\d{6,8}))",
         _national_phone,
     ),
+    Shape("phone", rf"{_NO_NUMBER}(00[1-9]\d{{0,2}}(?: \d{{1,8}}){{2,5}})", _national_phone),
     Shape("ip_address", rf"{_NO_NUMBER}({_OCTET}(?:\.{_OCTET}){{3}})", _public_address),
     Shape("ip_address", r"\b[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{2,}", _ipv6),
     Shape(SECRET, rf"(?:{_NO_WORD}|%[0-9A-F]{{2}})({'|'.join(_PROVIDER_KEYS)})"),

@@ -40,6 +40,8 @@ ENCODINGS = {
     "JSON twice": lambda text: json.dumps(json.dumps({"a": f'\n"{text}"'})),
     "JSON from Go": lambda text: json.dumps(f"<{text}>").replace("<", r"\u003c"),
     "repr": lambda text: repr({"a": f"it's\n{text}"}),
+    "in colour": lambda text: f"\x1b[1;31m{text}\x1b[0m",
+    "repr of bytes": lambda text: repr(f"it's\x1b[1m{text} \x00{text}"),
     "key": lambda text: {text: [text]},
 }
 
@@ -76,6 +78,11 @@ def test_a_value_has_one_stand_in_however_it_is_encoded(kind, value):
         '{{"access_token": "{}", "expires_in": 3600}}',
         '{{"password": "{}',
         "os.environ['API_KEY'] = '{}'",
+        "?next=%2Flogin%3Fpassword%3D{}%26v%3D2",
+        '<input name="password" value="{}">',
+        "SECRET_KEY_BASE={}",
+        "OPENAI_KEY: {}",
+        '{{"password_new": "{}"}}',
     ],
 )
 def test_a_secret_is_known_by_its_label(wording):
@@ -131,9 +138,11 @@ def test_a_cut_off_private_key_is_removed():
     [
         [EMAIL, EMAIL.upper()],
         [PHONE, "+1 415 867 5309", {"phone": 4158675309}, {"mobile": "4158675309"}],
-        ["+44 20 7946 0958", "020 7946 0958", "tel: 00442079460958"],
+        ["+44 20 7946 0958", "020 7946 0958", "tel: 00442079460958", "0044 20 7946 0958"],
+        [PHONE, "415-867-5309x12", "phone # 4158675309", {"phone_2": "4158675309"}],
+        ["I was born on 5 April 1990", "DOB - 04/05/1990"],
         [CARD, CARD.replace(" ", "-"), 4539148803436467, 4539148803436467.0],
-        [IBAN, IBAN.replace(" ", "").lower()],
+        [IBAN, IBAN.replace(" ", "").lower(), IBAN.replace(" ", "-")],
         [SSN, {"ssn": 536904399}, "SSN 536 90 4399"],
         [{"dob": "1990-04-05"}, "Date of birth: April 5th, 1990", {"birthDate": "04/05/1990"}],
         ["2a00:1450:0:0:0:0:0:200e", "2A00:1450::200E"],
@@ -171,6 +180,7 @@ def test_every_spelling_shares_a_stand_in(spellings):
         {"pass": "true", "first pass": "draft 12", "report": "pass: 12/20"},
         {"page_token": "Zq8Xw3Lm9T", "nextPageToken": "Zq8Xw3Lm9T", "token_usage": {"total": 5}},
         {"input_tokens": 123456, "max_tokens": 100000, "eos_token": "</s>", "hotel": "4158675309"},
+        {"auth": "failed", "authorization": "declined", "log": "Reset password - please wait"},
         {"token": "Hello", "logprob": -0.1},
         {"password": None, "has_password": "maybe", "secret": True, "api_key": ""},
         {"password": {"type": "string", "description": "Their password"}},
