@@ -151,8 +151,8 @@ def _events(message: Any, default_role: str) -> Iterator[Json]:
 
 
 def _without_envelope(message: Json) -> Json:
-    if message.get("type") == "constructor" and isinstance(message.get("kwargs"), dict):
-        kind = str(dig(message, "id", -1)).removesuffix("Chunk").removesuffix("Message")
+    if message.get("type", "constructor") == "constructor" and mapping(message.get("kwargs")):
+        kind = str(dig(message, "id", -1) or "").removesuffix("Chunk").removesuffix("Message")
         return {"role": kind, **message["kwargs"]}
     if message.get("type") in _LANGCHAIN_TYPES and isinstance(message.get("data"), dict):
         return {"role": message["type"], **message["data"]}

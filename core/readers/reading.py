@@ -1,5 +1,6 @@
 """From what the user pointed at to batches of records."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -29,6 +30,7 @@ from workbench.core.readers.registry import format_named
 from workbench.core.readers.sources import Source, find_sources, is_location
 from workbench.core.readers.spans.grouping import SpanGroups, find_spans
 from workbench.core.readers.tables.layout import columns_of, plan, remembered_for
+from workbench.core.readers.tables.names import field_named
 from workbench.core.readers.tables.rows import CHAT, TABLE
 
 
@@ -106,7 +108,7 @@ class Reading:
             saved = remembered_for(found.sample, options.remembered) or SavedMapping(columns=[])
             settled = SavedMapping(
                 columns=info.columns,
-                mapping=options.mapping or saved.mapping,
+                mapping=_amended(saved.mapping, options.mapping),
                 pass_at=saved.pass_at if options.pass_at is None else options.pass_at,
             )
             layout = plan(source.name, found.sample, settled.mapping, settled.pass_at)
@@ -120,6 +122,16 @@ class Reading:
         )
 
 
+def _amended(saved: dict[str, str], given: Mapping[str, str]) -> dict[str, str]:
+    """A remembered mapping, but for the fields and columns that are mapped anew."""
+    fields = set(map(field_named, given))
+    return {
+        key: path
+        for key, path in saved.items()
+        if field_named(key) not in fields and not (path and path in given.values())
+    } | dict(given)
+
+
 def read(source: Any, options: ReadOptions | None = None) -> Reading:
     """Recognise paths, globs, folders, open files or "-"; a DataFrame; or an iterable of dicts.
 
@@ -128,6 +140,8 @@ def read(source: Any, options: ReadOptions | None = None) -> Reading:
     options = options or ReadOptions()
     if options.format:
         format_named(options.format)
+    if options.pass_at is not None and not math.isfinite(options.pass_at):
+        raise WorkbenchError("The pass mark is not a number.", "Try --pass-at 0.5.")
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
         return _read_records("dataframe", _frame_rows(source), options, flat=True)
     if isinstance(source, Mapping) or hasattr(source, "model_dump") or is_location(source):

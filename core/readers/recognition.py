@@ -23,13 +23,16 @@ from workbench.core.readers.records import BadRecordError, Json, ReadOptions
 from workbench.core.readers.registry import all_formats, format_named, format_names
 from workbench.core.readers.sources import Source
 from workbench.core.readers.tables.cells import column_of
+from workbench.core.readers.tables.documents import holds_rows, row_pieces
 from workbench.core.readers.tables.files import tables_in
 from workbench.core.readers.tables.layout import remembered_for
+from workbench.core.readers.tables.names import field_of
 from workbench.core.readers.values import first, objects, parse
 
 SAMPLE_RECORDS = 1000
 _HEAD_BYTES = 2 * limits.MEGABYTE
 _VOTERS = 50
+_OF_RESULTS = ("results", "records", "rows", "samples", "cases", "traces")
 
 
 @dataclass
@@ -229,11 +232,26 @@ def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognis
     if own and found is own and (limit := own.record_bytes) > limits.RECORD_BYTES:
         return Recognised(own, [start], lambda: cut_values(source.chunks(), 1, limit))
     mapped = {column_of(path, start) for path in options.mapping.values()}
-    lists = [key for key, value in start.items() if objects(value)]
-    if own is None and lists and not mapped & start.keys():
-        key = max(lists, key=lambda key: len(start[key]))
-        return _values(source, head, options, depth=3, key=re.escape(key))
+    if (own is None or own.name in ("native", "table", "chat")) and holds_rows(start):
+        sample = sample_of(source.name, row_pieces(source))
+        return Recognised(choose_format(sample, options), sample, partial(row_pieces, source))
+    if not mapped & start.keys() and (key := _lists_of_records(start, own)):
+        return _values(source, head, options, depth=3, key=key)
     return _values(source, head, options, depth=1)
+
+
+def _lists_of_records(start: Json, own: Format | None) -> str | None:
+    """A pattern for the keys under which an object wraps its records, if it does."""
+    lists = {key: found for key, value in start.items() if (found := objects(value))}
+    if own is not None:
+        # A report may state its prompt above its results.
+        is_report = own.name == "table" and "output" not in map(field_of, start)
+        lists = {key: found for key, found in lists.items() if is_report and key in _OF_RESULTS}
+    usual = max(lists.values(), key=len, default=[{}])[0].keys()
+    records = [key for key, found in lists.items() if 3 * len(usual & found[0]) >= 2 * len(usual)]
+    others = "|".join(re.escape(key) for key in start if key not in records)
+    # Only the file's start is known, so a list further on is taken to hold records too.
+    return rf'(?!(?:{others})")[^"]+(?="\s*:\s*\[)' if records else None
 
 
 def _values(

@@ -184,7 +184,7 @@ def test_cut_off_xml_gives_its_start(write):
 def test_a_format_can_be_named(write):
     path = write("a.jsonl", json_lines([{"input": "a", "passed": False}]))
     assert load(path).trace.status == "failure"
-    assert load(path, format="jsonl").data == [{"input": "a", "passed": False}]
+    assert load(path, format="jsonl").file.format == "native"
     assert load(path, format="otlp").problems[0].field == "trace_id"
     with pytest.raises(WorkbenchError, match="langsmith"):
         load(path, format="nope")

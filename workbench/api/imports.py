@@ -55,6 +55,8 @@ class ImportMethods(ProjectBase):
 
         options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)
         reading = read(source, options)
+        if errors:
+            _claim(Path(errors), [file.name for file in reading.files])
 
         def into(store: Store) -> "IngestResult":
             return ingest(
@@ -129,6 +131,13 @@ class ImportMethods(ProjectBase):
 
     def _redacted_mapping(self, saved: SavedMapping) -> SavedMapping:
         return SavedMapping.model_validate(self.redactor().redact(saved.model_dump(mode="json")))
+
+
+def _claim(errors: Path, imported: list[str]) -> None:
+    """Fail before anything is stored, and never write over the data."""
+    if errors.resolve() in {Path(name).resolve() for name in imported}:
+        raise WorkbenchError(f"{errors} is being imported.", "Give --errors another file.")
+    _write_problems(errors, [])
 
 
 def _write_problems(path: Path, problems: list[Problem]) -> None:

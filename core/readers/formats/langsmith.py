@@ -59,13 +59,14 @@ def _read(run: Json, within: str | None) -> Spans:
     root_in_order = as_text(run.get("dotted_order")).partition(".")[0][-_UUID_LENGTH:]
     trace_id = as_text(run.get("trace_id")) or root_in_order or within or parent or run_id
     extra, outputs = mapping(structure(run.get("extra"))), structure(run.get("outputs"))
+    is_root = trace_id == run_id or (not parent and "parent_run_id" in run and not within)
     # The state that a graph hands from node to node says nothing that its model calls do not.
     passing_on = parent and run.get("run_type") in ("chain", "parser", "prompt")
     yield (
         trace_id,
         present(
             span_id=run_id,
-            parent=parent or (trace_id if trace_id != run_id else None),
+            parent=parent or (None if is_root else trace_id),
             name=as_text(run.get("name")),
             kind=KIND_OF.get(str(run.get("run_type"))),
             start=iso_time(run.get("start_time")),
@@ -80,11 +81,13 @@ def _read(run: Json, within: str | None) -> Spans:
                 or first(extra.get("invocation_params"), "model", "model_name")
             ),
             usage=_usage(run, outputs, extra),
-            metadata=_metadata(run, extra) if trace_id == run_id else None,
+            metadata=_metadata(run, extra) if is_root else None,
         ),
     )
     for score in _feedback_stats(run_id, structure(run.get("feedback_stats"))):
         yield trace_id, score
+    for number_in_run, given in enumerate(objects(structure(run.get("feedback")))):
+        yield trace_id, _feedback({"id": f"{run_id}-{number_in_run}", "key": "feedback"} | given)
     yield from each_span(objects(run.get("child_runs")), "child_runs", _read, trace_id)
 
 

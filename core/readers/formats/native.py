@@ -1,12 +1,16 @@
 """Our own format, a superset of evalkeep's."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from workbench.core.models import RunInfo, Trace
 from workbench.core.readers.format import Context, Converted, Format
+from workbench.core.readers.messages import conversation, is_conversation, transcript
 from workbench.core.readers.records import Json
+from workbench.core.readers.scores import with_threshold
+from workbench.core.readers.tables.cells import verdict, verdict_under
 from workbench.core.readers.tables.names import field_of, names_a_verdict
-from workbench.core.readers.values import dig, mapping
+from workbench.core.readers.values import dig, mapping, number, objects, present
 
 _FIELDS = frozenset(Trace.model_fields) | {"schema_version", "run_info"}
 _OF_SPANS = ("span_id", "parent_observation_id")
@@ -33,7 +37,62 @@ def traces(record: Json, context: Context) -> Iterator[Converted]:
     # The first line of an exported run describes the run.
     if (info := mapping(record.pop("run_info", None))) and record.get("run"):
         yield RunInfo.model_validate(info | {"name": str(record["run"])})
+    if not record.keys() <= _FIELDS:
+        _adopt_usual_names(record)
+    if isinstance(outcome := record.get("outcome"), str | bool):
+        record["outcome"] = {"status": outcome}
+    elif isinstance(outcome, dict):
+        _settle(outcome, context.options.pass_at)
     yield record
+
+
+def _adopt_usual_names(record: Json) -> None:
+    """Fill what the record lacks from fields such as `id`, `question`, `messages` and `passed`."""
+    for key in [key for key in record if key not in _FIELDS and record[key] not in (None, "")]:
+        field, value = field_of(key), record[key]
+        if key == "id" and isinstance(value, str | int) and "trace_id" not in record:
+            record["trace_id"] = record.pop(key)
+        elif field in ("input", "output") and key != "user" and field not in record:
+            record[field] = record.pop(key)
+        elif field == "messages" and is_conversation(value) and not record.get("events"):
+            record.update(transcript(conversation(record.pop(key))) | present(**record))
+        elif said := _as_outcome(key, value):
+            outcome = record.get("outcome") or {}
+            if isinstance(outcome, dict):
+                record["outcome"] = outcome | {
+                    name: item for name, item in said.items() if _is_unset(outcome.get(name))
+                }
+
+
+def _is_unset(value: Any) -> bool:
+    return verdict(value) == "unknown"
+
+
+def _as_outcome(key: str, value: Any) -> Json:
+    field, status = field_of(key), verdict_under(key, value)
+    is_verdict = status in ("success", "failure")
+    if field == "status" and key not in ("label", "result") and status not in (None, "unknown"):
+        # In a log, `status: ok` says that the request completed.
+        return {} if value == "ok" else {"status": status}
+    if field == "error" and verdict(value) not in ("unknown", "failure"):
+        return present(error=value)
+    if key == "feedback" and (
+        is_verdict or verdict(dig(value, "rating")) in ("success", "failure")
+    ):
+        return {"feedback": value}
+    return {}
+
+
+def _settle(outcome: Json, pass_at: float | None) -> None:
+    for key in ("passed", "success", "verdict"):
+        if key in outcome and _is_unset(outcome.get("status")):
+            outcome["status"] = verdict(outcome[key])
+    if isinstance(given := outcome.get("feedback"), str | int):
+        outcome["feedback"] = {"rating" if verdict(given) else "comment": given}
+    for found in objects(outcome.get("evaluations")) if pass_at is not None else ():
+        if found.get("passed") is None and (score := number(found.get("score"))) is not None:
+            scored = {"name": str(found.get("name")), "score": score}
+            found["passed"] = with_threshold(scored, pass_at).get("passed")
 
 
 FORMAT = Format("native", recognise, traces)

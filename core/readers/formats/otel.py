@@ -120,13 +120,14 @@ def _otlp_pieces(source: Source, resource_first: bool) -> Iterator[Piece]:
 
 def _read(raw: Json, resource: Json) -> Spans:
     ids = _context(raw) | raw
-    trace_id, span_id = _id(first(ids, *_TRACE_ID), 32), _id(first(ids, *_SPAN_ID), 16)
+    trace_id, span_id = _link(_id(first(ids, *_TRACE_ID), 32)), _id(first(ids, *_SPAN_ID), 16)
     attributes = _attributes(raw.get("attributes")) | _attribute_columns(raw)
     if "body" in raw or "severityNumber" in raw or "eventName" in raw:
         name = first(raw, "eventName", "event_name") or attributes.get("event.name")
         content = attributes | mapping(unpack(_value(raw.get("body"))))
         if trace_id:
-            yield from _parts(trace_id, span_id, as_text(name), content, first(raw, *_MOMENT), None)
+            moment = first(raw, *_MOMENT)
+            yield from _parts(trace_id, _link(span_id), as_text(name), content, moment, None)
         return
     if not trace_id or not span_id:
         raise BadRecordError("missing", "span_id" if trace_id else "trace_id")
@@ -144,7 +145,7 @@ def _read(raw: Json, resource: Json) -> Spans:
         trace_id,
         present(
             span_id=span_id,
-            parent=_id(parent, 16),
+            parent=_link(_id(parent, 16)),
             name=as_text(raw.get("name")),
             start=iso_time(first(raw, *_START)),
             end=iso_time(first(raw, *_END)),
@@ -201,7 +202,12 @@ def _id(value: Any, digits: int) -> str:
         text = found[1].lower()
     elif re.fullmatch(r"[\w+/-]{22}==|[\w+/-]{11}=", text, re.ASCII):
         text = base64.urlsafe_b64decode(text).hex()
-    return "" if len(text) == digits and not text.strip("0") else text
+    return text
+
+
+def _link(text: str) -> str:
+    """An id that points at something, where all zeros means nothing."""
+    return text if text.strip("0") or len(text) < 16 else ""
 
 
 def _error(raw: Json, attributes: Json, exception: Json) -> str | None:

@@ -10,6 +10,7 @@ from workbench.core.models.verdicts import status_of
 from workbench.core.readers.payloads import structure
 from workbench.core.readers.records import BadRecordError, Json
 from workbench.core.readers.scores import words_of
+from workbench.core.readers.tables.names import names_a_fault
 from workbench.core.readers.values import dig, iso_time, number
 
 MARKED = re.compile(r"\s*\[(PASS|FAIL|ERROR)\](?: \((-?[\d.]+)[^\n]*\))?\s*")
@@ -34,6 +35,8 @@ _MISSING = {
     "#num!",
     "#ref!",
 }
+_PROGRESS = {"completed", "complete", "done", "finished", "running"}
+_YES_OR_NO = re.compile(r"true|false|yes|no|[yn]|[01]([.,]0+)?")
 _UNIT = re.compile(r"(?<![a-z])(ms|s|tokens|usd)$", re.IGNORECASE)
 _SPREADSHEET_DAYS = range(36_526, 55_000)
 """The years 2000 to 2050, as a spreadsheet counts days."""
@@ -79,8 +82,20 @@ def verdict(value: Any) -> str | None:
     return _usual_verdict(value) if isinstance(value, str) and len(value) < 20 else _verdict(value)
 
 
+def only_says_it_ran(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().lower() in _PROGRESS
+
+
+def verdict_under(column: str, value: Any) -> str | None:
+    """As `verdict`, where a yes under `failed` is a failure."""
+    status = verdict(value)
+    if names_a_fault(column) and _YES_OR_NO.fullmatch(str(value).strip().lower()):
+        return "failure" if status == "success" else "success"
+    return status
+
+
 def _verdict(value: Any) -> str | None:
-    if is_missing(value):
+    if is_missing(value) or only_says_it_ran(value):
         return "unknown"
     if isinstance(value, str) and (status := status_of(value.strip("[]\xa0 "))):
         return status

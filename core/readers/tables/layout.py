@@ -18,6 +18,7 @@ from workbench.core.readers.tables.cells import (
     is_amount,
     is_missing,
     is_moment,
+    only_says_it_ran,
     verdict,
 )
 from workbench.core.readers.tables.names import (
@@ -86,8 +87,12 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
     if runs:
         own = {column for fields_of_run in runs.values() for column in fields_of_run.values()}
         free = [column for column in free if column not in own]
-        fields = _guess(sample, free, chosen, pass_at)
+        # Beside a column for each model, `answer` is the right one.
+        barred = {"output": ""} if "answer" in map(squeezed, free) else {}
+        fields = _guess(sample, free, barred | chosen, pass_at)
     fields = _with_measures(sample, free, fields, chosen, pass_at)
+    if pass_at is not None and not runs and not fields.keys() & {"score", "status", "feedback"}:
+        _refuse_unused_threshold(name, sample, free)
     if not runs and (
         not fields.keys() & _SUBSTANCE or (not given and _lacks_header(sample, fields))
     ):
@@ -112,6 +117,22 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
         day_comes_first(_values(sample, fields.get("recorded_at"))),
         binary_score=all(verdict(score) for score in scores),
     )
+
+
+def _refuse_unused_threshold(name: str, sample: list[Json], columns: list[str]) -> None:
+    """A table with nothing like a score may just lie in a folder of graded ones."""
+    candidates = [
+        column
+        for column in columns
+        if field_of(column) == "score"
+        or (not field_of(column) and any(map(is_amount, _values(sample, column))))
+    ]
+    if candidates:
+        raise WorkbenchError(
+            f"{name} has no column of numbers that is plainly the score for --pass-at."
+            + _listed(candidates),
+            "Name it with --map score=COLUMN, or one for each model with --map runs=A,B.",
+        )
 
 
 def _lacks_header(sample: list[Json], fields: dict[str, str]) -> bool:
@@ -151,7 +172,11 @@ def _mostly(values: list[Any], test: Callable[[Any], object]) -> bool:
 
 def _is_verdicts(values: list[Any]) -> bool:
     scale = any(is_amount(value) and not verdict(value) for value in values)
-    return _mostly(values, verdict) and not scale
+    return (
+        _mostly(values, verdict)
+        and not scale
+        and not (values and all(map(only_says_it_ran, values)))
+    )
 
 
 def _fits(key: str, column: str, values: list[Any]) -> bool:
@@ -198,6 +223,8 @@ def _guess(
             candidates = (named[n] for n in usual if n in named and named[n] not in fields.values())
             if path := next((p for p in candidates if _fits(key, p, _values(sample, p))), None):
                 fields[key] = path
+    if fields.get("input") == "user" and "input" not in chosen and "message" in columns:
+        fields["input"] = "message"
     return fields
 
 
@@ -269,11 +296,14 @@ def _wide(
         wanted = [_checked(name, sample, columns, part.strip()) for part in given.split(",")]
         known = {next(iter(own.values())): (run, own) for run, own in found.items()}
         return dict(known.get(c) or (c, {_content(sample, c): c}) for c in wanted)
-    if found or fields.keys() & {"output", "messages", "status", "score", "feedback"}:
-        shared_output = "output" in fields and not marked and "output" not in _fields_in(found)
-        return {} if shared_output else found
     models = [c for c in spare if _MODEL.search(words_of(c)) and not field_of(c)]
     judged = [c for c in spare if _content(sample, c) == "status" and not _names_a_check(c)]
+    single = fields.keys() & {"output", "messages", "status", "score", "feedback"}
+    if squeezed(fields.get("output", "")) == "answer" and len({*models} & {*judged}) > 1:
+        single.remove("output")
+    if found or single:
+        shared_output = "output" in fields and not marked and "output" not in _fields_in(found)
+        return {} if shared_output else found
     columns = max(models, judged, key=len)
     return {c: {_content(sample, c): c} for c in columns} if len(columns) > 1 else {}
 

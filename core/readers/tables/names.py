@@ -19,7 +19,8 @@ _USUAL_NAMES = {
     "system": "system system_prompt system_message",
     "tool_calls": "tool_calls tools_called",
     "status": "passed pass pass_fail is_correct correct success is_success succeeded verdict"
-    " resolved outcome result grade judgement judgment label correctness ok status",
+    " resolved outcome result grade judgement judgment label correctness ok failed is_failure"
+    " incorrect is_incorrect not_correct status",
     "score": "score final_score overall_score total_score reward eval_score accuracy grade",
     "reason": "reason failure_reason fail_reason explanation rationale critique judge_reason"
     " grader_reason reasoning",
@@ -62,6 +63,8 @@ _NATIVE_PATHS = {
     "expected.tool_calls": "expected_tool_calls",
 }
 _VERDICT_WORD = re.compile(r"\b(correct|pass|passed|success|verdict|resolved|solved|match)\b")
+_AN_ANSWER = re.compile(r"\b(expected|should)\b|\bcorrect (answer|label|option|choice|class)$")
+_FAULT_WORD = re.compile(r"\b(not|fail(ed|ure)?|incorrect|wrong|error|hallucinat\w+|toxic)\b")
 
 
 def squeezed(name: str) -> str:
@@ -75,7 +78,16 @@ def field_of(column: str) -> str | None:
 
 
 def names_a_verdict(column: str) -> bool:
-    return bool(_VERDICT_WORD.search(words_of(column)))
+    return bool(_VERDICT_WORD.search(words := words_of(column))) and not _AN_ANSWER.search(words)
+
+
+@lru_cache(maxsize=4096)
+def names_a_fault(column: str) -> bool:
+    """Whether true is the bad value, as under `failed`, but not `pass_fail` or `no_error`."""
+    words = words_of(column)
+    faults = _FAULT_WORD.findall(words)
+    says_pass = not words.startswith("not ") and _VERDICT_WORD.search(words)
+    return len(faults) == 1 and not says_pass and not re.search(r"\b(no|free|check)\b", words)
 
 
 def field_named(name: str) -> str:

@@ -57,6 +57,8 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
         key: value for key, path in fields.items() if (value := cells.cell(row, path)) is not None
     }
     values |= _unmarked(values.pop("marked")) if "marked" in values else {}
+    if "output" not in values and dig(row, "choices", 0, "message"):
+        values["output"] = {"choices": row["choices"]}
     used = {*fields.values(), *(column for own in layout.runs.values() for column in own.values())}
     extra = {
         k: v
@@ -157,11 +159,15 @@ def _content(values: Json) -> Json:
     events = conversation(listed) if listed else prompt_events(request)
     asked, answer = request_text(request), answer_text(response)
     asked = asked or as_text(request if isinstance(request, int | float) else None)
-    if not listed:
-        calls = _calls(values.get("tool_calls"))
-        reply = reply_events(response) or ([say("assistant", answer)] if answer else [])
-        if events or calls or "system" in values or any(e["type"] != "message" for e in reply):
-            events = (events or ([say("user", asked)] if asked else [])) + calls + reply
+    calls = _calls(values.get("tool_calls"))
+    reply = reply_events(response) or ([say("assistant", answer)] if answer else [])
+    if listed:
+        # The messages may be only the prompt, with what the model did in other columns.
+        if events and events[-1].get("role") != "assistant":
+            has_calls = any(event["type"] == "tool_call" for event in events + reply)
+            events += ([] if has_calls else calls) + [e for e in reply if e not in events]
+    elif events or calls or "system" in values or any(e["type"] != "message" for e in reply):
+        events = (events or ([say("user", asked)] if asked else [])) + calls + reply
     if "system" in values and not any(event.get("role") == "system" for event in events):
         events = conversation([{"role": "system", "content": values["system"]}]) + events
     return transcript(events) | present(input=present(text=asked), output=present(text=answer))
@@ -192,7 +198,7 @@ def _expected(values: Json) -> Json:
 def _status(value: Any, column: str, pass_at: float | None) -> str:
     if pass_at is not None and cells.is_amount(value):
         return "success" if (cells.amount(value, column) or 0) >= pass_at else "failure"
-    status = cells.verdict(value)
+    status = cells.verdict_under(column, value)
     if status is None:
         fix = "give --pass-at SCORE" if cells.is_amount(value) else "use pass, fail or error"
         raise BadRecordError(f"{cells.shown(value)} is not a verdict; {fix}", column)
@@ -207,6 +213,7 @@ def _outcome(values: Json, fields: dict[str, str], layout: Layout) -> Json:
     feedback = _feedback(values, fields, threshold)
     # In a log, `status: ok` says that the request completed, and not that the answer was good.
     completed = str(values.get("status")).lower() == "ok" and bool(feedback or score is not None)
+    completed = completed or cells.only_says_it_ran(values.get("status"))
     status = "unknown" if completed else status
     if score is not None and status != "error" and layout.pass_at is not None:
         status = _status(score, column, layout.pass_at)

@@ -1,0 +1,117 @@
+"""Files that are a little off every format, and once lost a verdict or a record in silence."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import workbench
+from support.readers import json_lines, load, outline
+from workbench.core.errors import WorkbenchError
+
+ROWS = [
+    {"input": "q", "output": "a", "passed": True},
+    {"input": "r", "output": "b", "passed": False},
+]
+
+
+def gist(loaded):
+    assert not loaded.problems
+    return [(trace.input_text, trace.output_text, trace.status) for trace in loaded.traces]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        *(pd.DataFrame(ROWS).to_json(orient=how) for how in ("columns", "index", "split", "table")),
+        json.dumps(pd.DataFrame(ROWS).to_dict("list"), indent=1),
+        json.dumps({"prompt": "Be brief", "results": ROWS}),
+        json.dumps({"passed": ROWS[:1], "tools": [{"name": "t"}], "failed": ROWS[1:]}),
+    ],
+)
+def test_a_table_in_one_json_object(document, write):
+    assert gist(load(write("a.json", document))) == [("q", "a", "success"), ("r", "b", "failure")]
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ({"passed": False}, "failure"),
+        ({"failed": True}, "failure"),
+        ({"status": "ok"}, "unknown"),
+        ({"error": "timed out"}, "error"),
+        ({"error": False}, "unknown"),
+        ({"feedback": {"rating": "negative"}}, "failure"),
+        ({"outcome": "FAIL"}, "failure"),
+        ({"outcome": {"passed": False}}, "failure"),
+        ({"outcome": {"feedback": "thumbs_down"}}, "failure"),
+        ({"outcome": {"status": "success"}, "passed": False}, "success"),
+        ({"outcome": {"evaluations": [{"name": "quality", "score": 0.2}]}}, "failure"),
+    ],
+)
+def test_a_native_verdict_beside_its_place(said, status, write):
+    record = {"id": 7, "question": "q", "answer": "a"} | said
+    loaded = load(write("a.jsonl", json_lines([record])), format="native", pass_at=0.5)
+    assert (loaded.trace.trace_id, gist(loaded)) == ("7", [("q", "a", status)])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "statuses"),
+    [
+        ("failed", ["true", "false"], ["failure", "success"]),
+        ("not_correct", ["1", "0"], ["failure", "success"]),
+        ("pass_fail", ["1", "0"], ["success", "failure"]),
+        ("correct_label", ["yes", "no"], ["unknown", "unknown"]),
+        ("status", ["completed", "failed", "completed"], ["unknown", "failure", "unknown"]),
+    ],
+)
+def test_a_column_s_name_says_which_way_it_points(column, cells, statuses, write):
+    path = write("a.csv", f"input,{column}\n" + "".join(f"q,{cell}\n" for cell in cells))
+    assert [trace.status for trace in load(path).traces] == statuses
+
+
+def test_the_answer_beside_models_is_the_right_one(write):
+    traces = load(write("a.csv", "question,answer,gpt4,claude\nq,4,pass,fail\n")).traces
+    found = [(trace.run, trace.status, trace.expected.output) for trace in traces]
+    assert found == [("gpt4", "success", "4"), ("claude", "failure", "4")]
+
+
+def test_a_response_logged_beside_its_prompt_keeps_its_calls(write):
+    choices = [{"message": {"role": "assistant", "tool_calls": [{"function": {"name": "find"}}]}}]
+    for reply in ({"response": {"choices": choices}}, {"choices": choices}):
+        record = {"messages": [{"role": "user", "content": "q"}]} | reply
+        trace = load(write("a.jsonl", json_lines([record]))).trace
+        assert outline(trace) == [("user", "q"), ("tool_call", "find")]
+
+
+def test_a_root_run_with_its_own_id_and_feedback(write):
+    run = {"id": "r", "trace_id": "t", "parent_run_id": None, "run_type": "chain", "tags": ["a"]}
+    run |= {"inputs": {"input": "q"}, "feedback": [{"key": "user_score", "score": 0}]}
+    trace = load(write("a.jsonl", json_lines([run]))).trace
+    assert (trace.status, trace.metadata.tags) == ("failure", ["a"])
+
+
+def test_a_span_numbered_zero_is_kept(write):
+    span = {"traceId": "1" * 32, "spanId": "0" * 16, "attributes": {"input.value": "q"}}
+    assert load(write("a.jsonl", json_lines([span | {"status": {"code": 2}}]))).statuses["error"]
+
+
+def test_a_pass_mark_with_no_score_to_apply_to_is_refused(write):
+    with pytest.raises(WorkbenchError, match="quality, length"):
+        load(write("a.csv", "input,quality,length\nq,4,10\n"), pass_at=3)
+
+
+def test_a_new_mapping_amends_the_remembered_one(write, tmp_path):
+    project = workbench.open(tmp_path / "project")
+    project.ingest(write("a.csv", "q,v,m\nx,1,a\n"), mapping={"input": "q", "status": "v"})
+    project.ingest(write("b.csv", "q,v,m\ny,0,a\n"), mapping={"output": "m"})
+    assert sorted(project.traces()["status"]) == ["failure", "success"]
+
+
+def test_the_errors_file_never_replaces_the_data(write, tmp_path):
+    project, path = workbench.open(tmp_path / "project"), write("a.jsonl", json_lines(ROWS))
+    for errors in (path, tmp_path / "absent" / "errors.jsonl"):
+        with pytest.raises(WorkbenchError):
+            project.ingest(path, errors=errors)
+    assert path.read_text() == json_lines(ROWS)
+    assert project.traces().empty
