@@ -20,7 +20,7 @@ lint: wheel
 	$(BIN)/ruff format --check .
 	$(BIN)/python -m zipfile --extract build/wheel/*.whl build/unpacked
 	cd build/unpacked && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p workbench
-	cd build/unpacked && $(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/unpacked && $(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 
 wheel: .venv/dev
 	rm -rf build

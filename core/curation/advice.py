@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from workbench.core.curation.snapshot import Snapshot
 from workbench.core.families.description import name_families
-from workbench.core.families.grouping import group
+from workbench.core.families.grouping import groupings
 from workbench.core.families.placement import certainty, similar
+from workbench.core.families.points import Ints, Points
 from workbench.core.families.suggestions import suggest_merges, suggest_splits
 from workbench.core.store import Database, column
+
+_cuts: WeakKeyDictionary[Points, dict[float, Ints]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,12 @@ def look_alikes(snapshot: Snapshot, family_id: str, limit: int) -> list[str]:
 
 def trial_grouping(snapshot: Snapshot, granularity: float) -> list[tuple[str | None, str | None]]:
     """The provisional family id and name that starting over would give each failure."""
-    labels = group(snapshot.points, granularity=granularity)
-    names = name_families(snapshot.points, snapshot.titles, labels)
+    points = snapshot.points
+    cuts = _cuts.setdefault(points, {})
+    if granularity not in cuts:
+        # All of a slider's stops cost little more than one.
+        stops = [granularity, *(step / 20 for step in range(21))]
+        cuts.update(zip(stops, groupings(points, stops), strict=True))
+    labels = cuts[granularity]
+    names = name_families(points, snapshot.titles, labels)
     return [(f"P{n + 1}", names[n]) if n >= 0 else (None, None) for n in labels.tolist()]

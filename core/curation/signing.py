@@ -7,7 +7,7 @@ from typing import Any
 from workbench.core.contrast import Contrast, learn
 from workbench.core.families.signatures import signature
 from workbench.core.models import Trace
-from workbench.core.parallel import in_parallel
+from workbench.core.parallel import collector_paused, in_parallel
 from workbench.core.progress import Progress, silent
 from workbench.core.store import Database, Store, column, records, scalar, traces
 from workbench.core.store.bulk import delete, insert, keys_table, registered
@@ -112,7 +112,7 @@ def refresh_signatures(store: Store, progress: Progress = silent) -> None:
 def _chunks(store: Store, outdated: list[dict[str, Any]], contrast: Contrast) -> Iterator[_Chunk]:
     with store.read() as db, registered(db, "wanted", keys_table(r["key"] for r in outdated)):
         # Neighbours on disk are decompressed together.
-        order = column(db, "SELECT key FROM traces SEMI JOIN wanted USING (key) ORDER BY rowid")
+        order = column(db, "SELECT key FROM traces SEMI JOIN wanted USING (key) ORDER BY position")
     by_key = {row["key"]: row for row in outdated}
     for start in range(0, len(order), _CHUNK):
         failures = [by_key[key] for key in order[start : start + _CHUNK]]
@@ -122,6 +122,7 @@ def _chunks(store: Store, outdated: list[dict[str, Any]], contrast: Contrast) ->
         yield _Chunk(failures, bodies, contrast)
 
 
+@collector_paused()
 def _sign(chunk: _Chunk) -> dict[str, list[Any]]:
     loaded = traces.parse(chunk.bodies)
     columns: dict[str, list[Any]] = {}

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -13,10 +14,14 @@ from pydantic_core import PydanticSerializationError
 from workbench.core.config import first_problem
 from workbench.core.detect import evidence_in, tool_errors_in
 from workbench.core.models import RunInfo, Trace
+from workbench.core.parallel import collector_paused
 from workbench.core.readers.records import Batch, Problem, Record
 from workbench.core.redaction import Redactor
 
 PREVIEW_LENGTH = 160
+# Each step runs over this many traces before the next, which keeps its code in the CPU's cache.
+_CHUNK = 100
+_UNUSABLE = (ValidationError, PydanticSerializationError, RecursionError)
 
 CONTENT = pa.schema(
     {
@@ -74,6 +79,7 @@ def digest_of(content: bytes) -> int:
     return int.from_bytes(hashlib.sha256(content).digest()[:8]) >> 1
 
 
+@collector_paused()
 def prepare_batch(batch: Batch, redactor: Redactor) -> Prepared:
     prepared = prepare(batch.items(), redactor)
     prepared.size = batch.size
@@ -81,16 +87,20 @@ def prepare_batch(batch: Batch, redactor: Redactor) -> Prepared:
 
 
 def prepare(items: Iterable[Record | Problem | RunInfo], redactor: Redactor) -> Prepared:
-    rows, problems, runs = [], [], []
-    for item in items:
-        if isinstance(item, RunInfo):
-            runs.append(redacted_run(item, redactor))
-            continue
-        row = _row(item, redactor) if isinstance(item, Record) else item
-        if isinstance(row, Problem):
-            problems.append(row)
-        else:
-            rows.append(row)
+    rows: list[tuple[Any, ...]] = []
+    problems, runs, items = [], [], iter(items)
+    while chunk := list(islice(items, _CHUNK)):
+        problems += [item for item in chunk if isinstance(item, Problem)]
+        runs += [redacted_run(item, redactor) for item in chunk if isinstance(item, RunInfo)]
+        records = [item for item in chunk if isinstance(item, Record)]
+        try:
+            rows += _rows(records, redactor)
+        except _UNUSABLE:
+            for record in records:
+                try:
+                    rows += _rows([record], redactor)
+                except _UNUSABLE as error:
+                    problems.append(_problem(record, error))
     return Prepared(to_table(rows, _ROW), problems, runs)
 
 
@@ -105,11 +115,14 @@ def redacted_run(run: RunInfo, redactor: Redactor) -> RunInfo:
     return RunInfo.model_validate(content)
 
 
-def redacted(trace: Trace, redactor: Redactor) -> tuple[Trace, bytes]:
-    """The trace with nothing sensitive left in it, and its JSON."""
-    raw = trace.to_json()
-    body = redactor.redact_json(raw)
-    return (trace if body is raw else Trace.model_validate_json(body)), body
+def redacted(traces: list[Trace], redactor: Redactor) -> list[tuple[Trace, bytes]]:
+    """Each trace with nothing sensitive left in it, and its JSON."""
+    raws = [trace.to_json() for trace in traces]
+    bodies = [redactor.redact_json(raw) for raw in raws]
+    return [
+        (trace if body is raw else Trace.model_validate_json(body), body)
+        for trace, raw, body in zip(traces, raws, bodies, strict=True)
+    ]
 
 
 def to_table(rows: list[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
@@ -151,25 +164,26 @@ def _count(value: float | None) -> int | None:
     return round(value) if value is not None and 0 <= value < 2**62 else None
 
 
-def _row(record: Record, redactor: Redactor) -> tuple[Any, ...] | Problem:
-    try:
+def _rows(records: list[Record], redactor: Redactor) -> list[tuple[Any, ...]]:
+    for record in records:
         record.name_case(redactor.redact)
-        trace = Trace.model_validate(record.data)
-        # The run is a row of its own, whose name can change.
-        run, trace.run = trace.run, None
-        trace, body = redacted(trace, redactor)
-    except ValidationError as error:
+    traces = [Trace.model_validate(record.data) for record in records]
+    # The run is a row of its own, whose name can change.
+    runs = [trace.run for trace in traces]
+    names = {run: run and redactor.redact_text(run) for run in set(runs)}
+    for trace in (trace for trace in traces if trace.run):
+        trace.run = None
+    rows = []
+    for record, run, (trace, body) in zip(records, runs, redacted(traces, redactor), strict=True):
+        content = content_columns(trace, body)
+        source_id = trace.trace_id or f"{content[0]:016x}"
+        identity = (source_id, trace.trace_id is not None, trace.is_only_verdict, names[run])
+        rows.append((*identity, record.file, record.line, *content))
+    return rows
+
+
+def _problem(record: Record, error: Exception) -> Problem:
+    if isinstance(error, ValidationError):
         name, cause = first_problem(error)
         return Problem(record.file, record.line, name or None, cause)
-    except (PydanticSerializationError, RecursionError):
-        return Problem(record.file, record.line, None, "the record is nested too deeply to store")
-    content = content_columns(trace, body)
-    return (
-        trace.trace_id or f"{content[0]:016x}",
-        trace.trace_id is not None,
-        trace.is_only_verdict,
-        run and redactor.redact_text(run),
-        record.file,
-        record.line,
-        *content,
-    )
+    return Problem(record.file, record.line, None, "the record is nested too deeply to store")

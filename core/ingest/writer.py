@@ -12,7 +12,7 @@ from workbench.core.ingest.prepare import CONTENT, content_columns, digest_of, r
 from workbench.core.models import Trace
 from workbench.core.readers.records import Problem
 from workbench.core.redaction import Redactor
-from workbench.core.store import Database, Store, scalar
+from workbench.core.store import Database, Store, scalar, traces
 from workbench.core.store.bulk import delete, insert, keys_table, registered
 
 _IDENTITY = ["key", "source_id", "occurrence", "position"]
@@ -60,11 +60,11 @@ def stored_digests(db: Database, keys: list[int]) -> dict[int, int]:
 def deliveries(db: Database, keys: list[int]) -> dict[int, list[tuple[int, str]]]:
     """The import and the body of each delivery of these traces, oldest first."""
     with registered(db, "wanted", keys_table(keys)):
-        rows = db.execute("""
+        rows = db.execute(f"""
             SELECT key, part, import_id, body FROM trace_parts SEMI JOIN wanted USING (key)
             UNION ALL
-            SELECT key, 0, import_id, body FROM traces
-            SEMI JOIN wanted USING (key) ANTI JOIN trace_parts USING (key)
+            SELECT key, 0, import_id, body FROM traces ANTI JOIN trace_parts USING (key)
+            WHERE {traces.only(db, keys)}
             ORDER BY 2
         """).fetchall()
     found = defaultdict(list)
@@ -75,8 +75,8 @@ def deliveries(db: Database, keys: list[int]) -> dict[int, list[tuple[int, str]]
 
 def rewrite(db: Database, parts: dict[int, list[tuple[int, str]]], redactor: Redactor) -> None:
     """Make these traces what their deliveries add up to."""
-    whole = (combine([body for _, body in bodies]) for bodies in parts.values())
-    content = to_table([content_columns(*redacted(trace, redactor)) for trace in whole], CONTENT)
+    whole = [combine([body for _, body in bodies]) for bodies in parts.values()]
+    content = to_table([content_columns(*pair) for pair in redacted(whole, redactor)], CONTENT)
     content = content.append_column("key", keys_table(parts)["key"])
     content = content.append_column("import_id", [[bodies[0][0] for bodies in parts.values()]])
     # A pooled trace's trial number is the run's, not the one in its body.

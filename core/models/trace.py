@@ -134,7 +134,7 @@ class Trace(_Section):
 
     def to_json(self) -> bytes:
         """The trace in the native format."""
-        return self.__pydantic_serializer__.to_json(self, exclude_none=True)
+        return self.__pydantic_serializer__.to_json(self, exclude_none=True, serialize_as_any=True)
 
     @property
     def evaluations(self) -> list[Evaluation]:

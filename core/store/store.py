@@ -5,7 +5,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from workbench.core.store.queries import Database
 DATA_FOLDER = ".workbench"
 _WAIT_SECONDS = 600
 _POLL_SECONDS = 0.004
+# A commit compresses the last row group again, so small groups keep commits cheap.
+_ROWS_PER_GROUP = 8192
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -37,6 +39,7 @@ class Store:
         self.read_only = read_only
         self.config = Config(root / "workbench.yaml", self.folder / "config.lock")
         self._held = threading.local()
+        self._engines: dict[int, Database] = {}
 
     @classmethod
     def find(cls, start: Path) -> Path | None:
@@ -115,10 +118,21 @@ class Store:
 
     @contextmanager
     def _connection(self, file: Path, *, writing: bool) -> Iterator[Database]:
-        with duckdb.connect(file, read_only=not writing, config=_SETTINGS) as db:
-            db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false; BEGIN")
-            yield db
-            db.execute("COMMIT")
+        # Starting DuckDB costs five times as much as attaching a file, so the engine is kept,
+        # but only after an operation that went well.
+        settings = _SETTINGS | {"temp_directory": str(self.folder / f"temporary-{os.getpid()}")}
+        engine = self._engines.pop(os.getpid(), None) or duckdb.connect(config=settings)
+        path = str(file).replace("'", "''")
+        mode = f"ROW_GROUP_SIZE {_ROWS_PER_GROUP}" if writing else "READ_ONLY"
+        with ExitStack() as on_error:
+            on_error.callback(engine.close)
+            with engine.cursor() as db:
+                db.execute(f"ATTACH '{path}' AS project (TYPE duckdb, {mode}); USE project")
+                db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false; BEGIN")
+                yield db
+                db.execute("COMMIT; USE memory; DETACH project")
+            on_error.pop_all()
+        self._engines[os.getpid()] = engine
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

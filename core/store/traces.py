@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from workbench.core.errors import WorkbenchError
 from workbench.core.models import Trace
 from workbench.core.store.bulk import keys_table, registered
-from workbench.core.store.queries import Database
+from workbench.core.store.queries import Database, column
 
 _LOOKUP = """
     SELECT wanted.name, list(key), list(trace_id ORDER BY position)
@@ -37,12 +37,17 @@ def keys_of(db: Database, trace_ids: Sequence[str | int]) -> list[int]:
     return [found[name] for name in names]
 
 
+def only(db: Database, keys: Iterable[int]) -> str:
+    """A SQL condition for these traces. A join on hashed keys would decompress every body."""
+    with registered(db, "located", keys_table(keys)):
+        positions = column(db, "SELECT position FROM traces SEMI JOIN located USING (key)")
+    return f"position IN ({', '.join(map(str, positions))})" if positions else "false"
+
+
 def fetch(db: Database, keys: Iterable[int]) -> list[tuple[int, str, str | None, int | None, str]]:
     """Stored rows for `parse`, which can run after the connection is given up."""
-    with registered(db, "wanted", keys_table(keys)):
-        return db.execute(
-            "SELECT key, local_id, run, trial, body FROM trace_rows WHERE key IN (FROM wanted)"
-        ).fetchall()
+    query = f"SELECT key, local_id, run, trial, body FROM trace_rows WHERE {only(db, keys)}"
+    return db.execute(query).fetchall()
 
 
 def parse(rows: Iterable[tuple[int, str, str | None, int | None, str]]) -> dict[int, Trace]:

@@ -1,5 +1,6 @@
 """The `workbench` command: a thin layer over `Project`."""
 
+import gc
 import sys
 import traceback
 
@@ -47,6 +48,8 @@ def _start(context: typer.Context, project: Folder = None) -> None:
 
 
 def main() -> None:
+    # By default, a fifth of the time spent importing libraries goes on looking for garbage.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="workbench")
     except Exception:
