@@ -83,7 +83,7 @@ def regroup(points: pd.DataFrame, beside_map: Any, height: int) -> go.Figure:
     with beside_map:
         st.subheader("Try another grouping", anchor=False)
         granularity = st.slider("Coarser to finer", 0.0, 1.0, 0.5, 0.05, key=GRANULARITY)
-        trial = ui.query(Project.preview_grouping, granularity)
+        trial = ui.query(Project.preview_grouping, round(granularity, 2))
         sizes = trial.groupby(["family_id", "family"]).size().sort_values(ascending=False)
         st.caption(
             f"**{ui.counted(len(sizes), 'family', 'families')}**, and"
