@@ -11,6 +11,8 @@ from workbench.core.readers.values import dig, encode, first, mapping, parse, un
 
 _ASKED = ("input", "question", "query", "prompt", "user_input", "message", "text", "task")
 _ANSWERED = ("output", "answer", "response", "result", "final_output", "completion", "text")
+_STOPPED = ("finish_reason", "stop_reason", "finishReason", "stopReason")
+_LIMIT_REASONS = ("length", "max_tokens", "max_output_tokens")
 _LONGEST_REPR = 1_000_000
 
 
@@ -65,6 +67,18 @@ def reply_events(response: Any) -> list[Json]:
         return conversation([response], "assistant")
     messages = _messages_in(response, "messages", "output", "message", "content", "outputs")
     return conversation(messages, "assistant") if messages else []
+
+
+def token_limit(*responses: Any) -> Json:
+    """What to add to `metadata.extra` where a response says that it ran out of tokens."""
+    for response in responses:
+        generation = dig(response, "generations", 0, 0, "generation_info")
+        choice = dig(response, "choices", 0) or dig(response, "candidates", 0)
+        for holder in (response, dig(response, -1), choice, generation):
+            reason = first(holder, *_STOPPED) or dig(holder, "incomplete_details", "reason")
+            if str(reason).lower() in _LIMIT_REASONS:
+                return {"finish_reason": "length"}
+    return {}
 
 
 def model_prompt(request: Any) -> list[Json]:

@@ -84,7 +84,10 @@ def _worth_reading(rule: Rule) -> str:
     """A condition on the stored columns that every match meets, which spares reading the rest."""
     if rule.kind == "latency":
         return f"latency_ms > {rule.above!r}"
-    narrow = {"tool_error": "tool_errors > 0", "empty_answer": "NOT regexp_matches(output, '\\w')"}
+    narrow = {
+        "tool_error": "contains(body, 'tool_result')",
+        "empty_answer": "NOT regexp_matches(output, '\\w') OR contains(body, '\"content\":\"\"')",
+    }
     return narrow.get(rule.kind, "true")
 
 

@@ -14,10 +14,13 @@ import orjson
 
 from workbench.core.models import MessageEvent, ToolResult, Trace
 from workbench.core.models.fields import as_text
+from workbench.core.models.verdicts import status_of
+from workbench.core.readers.payloads import token_limit
+from workbench.core.readers.values import dig, unpack
 from workbench.core.redaction.settings import compile_pattern
 from workbench.core.rules.model import Kind, Place, Rule
 
-_LIMIT_REASONS = ("length", "max_tokens", "max_output_tokens")
+_SAYS_ERROR = re.compile(r"\s*(?:(?:\w*(?:Error|Exception)|ERROR|error):|Traceback \(most recent)")
 _DANGLING = re.compile(r"(?:,|\b(?:a|an|the|and|or|but|of|because|your|my|our))\Z")
 _SPEAKERS: dict[str, tuple[Place, str]] = {
     "assistant": ("answer", "Agent"),
@@ -38,14 +41,23 @@ def _tool_errors(rule: Rule, trace: Trace) -> Iterator[str]:
         (result.tool or "A tool", result) for result in results if id(result) not in paired
     ]
     for tool, result in reversed(dict(answered).items() if rule.unrecovered else answered):
-        if result.error and rule.tool in (None, tool):
-            last_line = result.error.strip().rpartition("\n")[2]
+        if rule.tool in (None, tool) and (error := result.error or _stated_error(result.result)):
+            last_line = error.strip().rpartition("\n")[2]
             yield f"{tool} failed: {last_line[:300]}"
+
+
+def _stated_error(result: Any) -> str:
+    """OpenAI's messages have no flag for an error, so a tool can only say so in its result."""
+    if isinstance(result, str) and _SAYS_ERROR.match(result):
+        return result
+    error = dig(unpack(result), "error")
+    is_stated = error and isinstance(error, str | dict | bool) and status_of(error) != "unknown"
+    return as_text(dig(error, "message") or error) if is_stated else ""
 
 
 def _loops(rule: Rule, trace: Trace) -> Iterator[str]:
     calls = Counter(
-        (call.tool, call.raw_arguments or orjson.dumps(call.arguments, option=orjson.OPT_SORT_KEYS))
+        (call.tool, orjson.dumps(call.arguments or call.raw_arguments, option=orjson.OPT_SORT_KEYS))
         for call in trace.tool_calls
         if rule.tool in (None, call.tool)
     )
@@ -62,14 +74,17 @@ def _empty_answer(rule: Rule, trace: Trace) -> Iterator[str]:
     """A step that ends by calling a tool owes no answer, and neither does a bare test result."""
     last = next((e for e in reversed(trace.events) if e.type != "evaluation"), None)
     awaits_tool = last is not None and last.type == "tool_call"
-    if trace.input_text and not trace.output_text.strip() and not awaits_tool:
+    # Without an output of its own, a trace's answer is the last reply that said anything.
+    ends_blank = type(last) is MessageEvent and (last.role, last.content) == ("assistant", "")
+    is_blank = (ends_blank and not trace.output) or not trace.output_text.strip()
+    if trace.input_text and is_blank and not awaits_tool:
         yield "Empty answer"
 
 
 def _cut_off(rule: Rule, trace: Trace) -> Iterator[str]:
     """Many whole answers lack a full stop, so that alone is no sign."""
-    extra, answer = trace.metadata.extra, trace.output_text.rstrip()
-    if str(extra.get("finish_reason") or extra.get("stop_reason")).lower() in _LIMIT_REASONS:
+    answer = trace.output_text.rstrip()
+    if token_limit(trace.metadata.extra, trace.metadata.model_extra, trace.model_extra):
         yield "Answer cut off at the token limit"
     unclosed = answer.count("```") % 2 or (
         answer.startswith(('{"', "[{", "{\n")) and not answer.endswith(("}", "]"))

@@ -115,3 +115,43 @@ def test_the_errors_file_never_replaces_the_data(write, tmp_path):
             project.ingest(path, errors=errors)
     assert path.read_text() == json_lines(ROWS)
     assert project.traces().empty
+
+
+def test_a_key_that_first_appears_late_is_read():
+    rows = [{"question": "q", "answer": "a"}] * 1001
+    rows += [rows[0] | {"feedback": "down"}, rows[0] | {"error": "timed out"}]
+    assert load(rows).statuses == {"unknown": 1001, "failure": 1, "error": 1}
+
+
+def chat(*later, **beside):
+    return {"messages": [{"role": "user", "content": "q"}, *later]} | beside
+
+
+def model_span(attributes):
+    attributes = {"gen_ai.operation.name": "chat", "output.value": "Once upon"} | attributes
+    return {"traceId": "1" * 32, "spanId": "2" * 16, "attributes": attributes}
+
+
+SAID = {"role": "assistant", "content": "Once upon"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "record", "matches"),
+    [
+        ("tool_error", chat({"role": "tool", "content": "Error: no such order"}), True),
+        ("tool_error", chat({"role": "tool", "content": '{"error": {"message": "no"}}'}), True),
+        ("tool_error", chat({"role": "tool", "content": '{"error": null, "n": 1}'}), False),
+        ("tool_error", chat({"role": "tool", "content": "Error rates fell"}), False),
+        ("empty_answer", chat(SAID, *chat()["messages"], SAID | {"content": None}), True),
+        ("empty_answer", chat(SAID, *chat()["messages"]), False),
+        ("cut_off", chat(choices=[{"message": SAID, "finish_reason": "length"}]), True),
+        ("cut_off", chat(choices=[{"message": SAID, "finish_reason": "stop"}]), False),
+        ("cut_off", chat(response=SAID | {"stop_reason": "max_tokens"}), True),
+        ("cut_off", model_span({"gen_ai.response.finish_reasons": ["length"]}), True),
+        ("cut_off", model_span({"gen_ai.response.finish_reasons": ["stop"]}), False),
+    ],
+)
+def test_rules_see_trouble_as_providers_record_it(kind, record, matches, tmp_path):
+    project = workbench.open(tmp_path)
+    project.ingest([record])
+    assert project.preview_rule(kind).matches == matches

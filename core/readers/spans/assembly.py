@@ -13,6 +13,7 @@ from workbench.core.readers.payloads import (
     prompt_events,
     reply_events,
     request_text,
+    token_limit,
 )
 from workbench.core.readers.records import Json
 from workbench.core.readers.scores import is_feedback
@@ -210,6 +211,8 @@ def _metadata(spans: list[Json], counted: list[Json]) -> Json:
         own = span.get("metadata", {})
         merged, extra = own | merged, own.get("extra", {}) | extra
         tags.update(map(str, own.get("tags", ())))
+    if last := next((s for s in reversed(spans) if s.get("kind") == "model"), None):
+        extra |= token_limit(last.get("stopped"), last.get("output"))
     models = Counter(s["model"] for s in counted if "model" in s) or Counter(
         s["model"] for s in spans if "model" in s and s.get("kind") != "embedding"
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.core.models.fields import as_text
 from workbench.core.readers.messages import token_metrics
-from workbench.core.readers.payloads import structure
+from workbench.core.readers.payloads import structure, token_limit
 from workbench.core.readers.records import Json
 from workbench.core.readers.scores import evaluation
 from workbench.core.readers.values import dig, first, mapping, number, objects, present, unpack
@@ -84,6 +84,12 @@ _USAGE = {
         "llm.usage.total_tokens",
     ),
 }
+_FINISH = (
+    "gen_ai.response.finish_reasons",
+    "gen_ai.completion.0.finish_reason",
+    "llm.finish_reason",
+    "ai.response.finishReason",
+)
 _TOOL = ("tool.name", "gen_ai.tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _LEVELS = (
@@ -124,8 +130,16 @@ def _describe(attributes: Json, resource: Json) -> Json:
         model=as_text(first(attributes, *_MODEL)),
         response_id=as_text(attributes.get("gen_ai.response.id")),
         usage=usage,
+        stopped=_stopped(attributes) if kind == "model" else None,
         metadata=_metadata(attributes, resource),
     )
+
+
+def _stopped(attributes: Json) -> Json:
+    """The raw response is not kept where its messages were also given one by one."""
+    said = unpack(first(attributes, *_FINISH))
+    raw = attributes.get("output.value") if said is None else None
+    return token_limit({"finish_reason": dig(said, 0) or said}, unpack(raw))
 
 
 def tool_output(kind: str | None, output: Any) -> Json:

@@ -59,6 +59,15 @@ class Layout:
     """In a wide table, each run's own fields."""
     day_first: bool | None = None
     binary_score: bool = False
+    seen: frozenset[str] = frozenset()
+    """The columns of the first rows."""
+
+    def fields_of(self, row: Json) -> dict[str, str]:
+        """JSON records may gain a key, such as a rare `error`, long after the first rows."""
+        if row.keys() <= self.seen:
+            return self.fields
+        late = [key for key in row if key not in self.seen and field_of(key) in _SUBSTANCE]
+        return _guess([row], late, self.fields, self.pass_at) if late else self.fields
 
     @property
     def mapping(self) -> dict[str, str]:
@@ -115,7 +124,8 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
         pass_at,
         runs,
         day_comes_first(_values(sample, fields.get("recorded_at"))),
-        binary_score=all(verdict(score) for score in scores),
+        binary_score=bool(fields.get("score")) and all(verdict(score) for score in scores),
+        seen=frozenset(columns),
     )
 
 

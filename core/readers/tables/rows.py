@@ -20,6 +20,7 @@ from workbench.core.readers.payloads import (
     reply_events,
     request_text,
     structure,
+    token_limit,
 )
 from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json
 from workbench.core.readers.scores import status_from
@@ -41,7 +42,7 @@ def traces(row: Json, context: Context) -> Iterator[Converted]:
     if all(value is None for value in row.values()):
         return
     if not layout.runs:
-        yield _trace(row, layout.fields, None, context)
+        yield _trace(row, layout.fields_of(row), None, context)
     for run, own in layout.runs.items():
         if all(cells.is_missing(row.get(column)) for column in own.values()):
             continue
@@ -79,7 +80,9 @@ def _trace(row: Json, fields: dict[str, str], run: str | None, context: Context)
     if not values and not native and "events" not in extra:
         raise BadRecordError("none of the mapped fields has a value")
     trace = _content(values)
-    if "events" not in trace:
+    if "events" in trace:
+        extra |= token_limit(unpack(values.get("output")), values.get("messages"))
+    else:
         # The text is only the gist of an object with several keys.
         sides = (side for side in ("input", "output") if len(mapping(values.get(side))) > 1)
         extra |= {fields[side]: values[side] for side in sides}
@@ -166,6 +169,8 @@ def _content(values: Json) -> Json:
         if events and events[-1].get("role") != "assistant":
             has_calls = any(event["type"] == "tool_call" for event in events + reply)
             events += ([] if has_calls else calls) + [e for e in reply if e not in events]
+        if dig(listed, -1, "role") == "assistant" and not (reply or conversation(listed[-1:])):
+            events.append(say("assistant", ""))
     elif events or calls or "system" in values or any(e["type"] != "message" for e in reply):
         events = (events or ([say("user", asked)] if asked else [])) + calls + reply
     if "system" in values and not any(event.get("role") == "system" for event in events):
