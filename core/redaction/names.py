@@ -16,7 +16,7 @@ _ENDINGS = {
     "|password_(?:hash|confirm|confirmation|[12])|(?:db|smtp|user|admin|mail|ftp|redis)_pass"
     "|(?:secret|password|api_key)_(?:value|string)"
     "|(?:api|access|secret|private|signing|encryption|master|license|subscription|account|auth)"
-    "_keys?|(?:openai|anthropic|azure|aws|gemini|stripe|client|service|app)_key"
+    "_keys?|(?:openai|anthropic|azure|aws|gemini|stripe)_key"
     f"|(?:secret|security)_answer|(?:password|(?:api|access|secret)_key)_{_WHICH}",
     TOKEN: "token|(?:access|refresh|api|auth)_tokens|secrets?|authorization|auth|credentials?"
     "|cookies?|jwt|bearer|phpsessid|jsessionid",

@@ -25,6 +25,7 @@ def gist(loaded):
     [
         *(pd.DataFrame(ROWS).to_json(orient=how) for how in ("columns", "index", "split", "table")),
         json.dumps(pd.DataFrame(ROWS).to_dict("list"), indent=1),
+        json.dumps({"data": ROWS, "tags": ["x", "y"]}),
         json.dumps({"prompt": "Be brief", "results": ROWS}),
         json.dumps({"passed": ROWS[:1], "tools": [{"name": "t"}], "failed": ROWS[1:]}),
     ],
@@ -155,3 +156,10 @@ def test_rules_see_trouble_as_providers_record_it(kind, record, matches, tmp_pat
     project = workbench.open(tmp_path)
     project.ingest([record])
     assert project.preview_rule(kind).matches == matches
+
+
+@pytest.mark.parametrize(
+    "record", [chat(tags=["x"]), {"input": {"a": 1, "b": 2}, "output": {"a": 3, "b": 4}}]
+)
+def test_a_single_record_is_not_taken_for_a_table(record, write):
+    assert load(write("a.json", json.dumps(record))).trace.input_text

@@ -17,8 +17,8 @@ def holds_rows(start: Json) -> bool:
 
 
 def _has_listed_columns(document: Json) -> bool:
-    plain = (name for name, part in document.items() if part and not objects(part))
-    return all(isinstance(part, list) for part in document.values()) and any(map(field_of, plain))
+    plain = all(isinstance(part, list) and not objects(part) for part in document.values())
+    return plain and any(map(field_of, document))
 
 
 def _rows_of(document: Any) -> list[Json]:
@@ -39,7 +39,7 @@ def _rows_of(document: Any) -> list[Json]:
         return []
     labels = parts[0].keys()
     if any(map(field_of, document)):
-        shared = len(parts) > 1 and all(part.keys() == labels for part in parts)
+        shared = len(parts) > 2 and all(part.keys() == labels for part in parts)
         if not (shared or all(map(str.isdecimal, labels))) or any(map(field_of, labels)):
             return []
         return [{name: column.get(label) for name, column in document.items()} for label in labels]
