@@ -32,8 +32,19 @@ def combine(bodies: Sequence[str]) -> Trace:
         if merged and part.is_only_verdict:
             # Its time and source are those of the verdict, not of the interaction.
             fields = {name: fields[name] for name in _VERDICT_FIELDS}
+        elif merged:
+            _drop_outdated_ending(merged, fields)
         merged = _merge(merged, fields, "")
     return Trace.model_validate(merged)
+
+
+def _drop_outdated_ending(one: dict[str, Any], other: dict[str, Any]) -> None:
+    """Where the user spoke again, the final answer and the totals are the longer version's."""
+    shorter, longer = sorted((one, other), key=lambda trace: len(trace["events"]))
+    later = longer["events"][len(shorter["events"]) :]
+    if shorter["events"] and any(event.get("role") == "user" for event in later):
+        shorter["output"] = None
+        shorter["metrics"] = shorter["metrics"] | longer["metrics"]
 
 
 def _merge(old: Any, new: Any, path: str) -> Any:

@@ -144,12 +144,12 @@ class Trace(_Section):
 
     @property
     def status(self) -> Status:
-        """The recorded status or, where there is none, what the rest of the outcome implies."""
+        """The recorded status, or else what the outcome implies. An error is never a success."""
         outcome = self.outcome
+        if outcome.error and outcome.status != "failure":
+            return "error"
         if outcome.status != "unknown":
             return outcome.status
-        if outcome.error:
-            return "error"
         verdicts = {evaluation.passed for evaluation in self.evaluations}
         rating = outcome.feedback.rating if outcome.feedback else None
         if False in verdicts or rating == "negative":

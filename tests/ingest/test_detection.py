@@ -19,6 +19,7 @@ TOOL_ERROR = [
         ({"outcome": {"evaluations": [{"passed": False}]}}, "failed_evaluation", "failure"),
         ({"events": [{"type": "evaluation", "passed": False}]}, "failed_evaluation", "failure"),
         ({"outcome": {"error": "ValueError: no"}}, "unhandled_error", "error"),
+        ({"outcome": {"status": "success", "error": "Lost"}}, "unhandled_error", "error"),
     ],
 )
 def test_each_kind_of_evidence_makes_a_failure(project, fields, kind, status):

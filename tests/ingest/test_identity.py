@@ -69,6 +69,15 @@ def test_feedback_may_come_first_or_in_the_same_file(project):
     assert (row["input"], row["recorded_at"].month) == ("Where is my order?", 1)
 
 
+def test_a_conversation_that_went_on_is_an_update(project):
+    turns = [{"role": ("user", "assistant")[n % 2], "content": f"Turn {n}"} for n in range(4)]
+    short, long = ([{"id": "chat", "messages": turns[:length]}] for length in (2, 4))
+    project.ingest(short)
+    assert counts(project.ingest(long)) == (0, 1, 0, 0)
+    assert counts(project.ingest(short + long)) == (0, 0, 2, 0)
+    assert project.trace("chat").trace.output_text == "Turn 3"
+
+
 def test_late_feedback_finds_a_trace_in_a_run(project):
     project.ingest(results("PP"))
     assert counts(project.ingest([{"trace_id": "c1", "outcome": THUMB_DOWN}])) == (0, 1, 0, 0)
