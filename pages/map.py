@@ -16,9 +16,7 @@ with ui.working() as project:
     project.draw_map()
 points, families = ui.query(Project.map_points), ui.query(Project.families)
 names = dict(zip(families["family_id"], families["name"], strict=True))
-if linked := st.query_params.get("family"):
-    selection.select_family(points, linked)
-    del st.query_params["family"]
+selection.follow_link(points)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     search = st.text_input(

@@ -59,7 +59,7 @@ def build_demo(project: Project) -> Project:
     Doing it again changes nothing, and keeps what has been done there since.
     """
     folder = project.root / "sample"
-    if project.totals().traces and not (folder / "production.jsonl").exists():
+    if project.totals().traces and not project.is_sample:
         raise WorkbenchError(
             f"{project.root} already holds traces.", "Give the demo a folder of its own."
         )
@@ -71,6 +71,7 @@ def build_demo(project: Project) -> Project:
         team.add_rule("loop")
         team.add_rule("cut_off")
     team.ingest(sample_data.write(folder))
+    _mark_sample(team)
     team.discover()
     loops = team.failures().merge(team.rule_matches("loop")[["trace_id"]]).family_id.dropna()
     if loops.nunique() > 1:
@@ -86,9 +87,17 @@ def build_demo(project: Project) -> Project:
         team.add_target(f"agent-{version}", "python", replace=True, **settings)
     with team.store.write():
         _triage(team)
-        team.draw_sample(50)
         team.promote_baseline("v1", "The version in production before the rollout.")
     return project
+
+
+def _mark_sample(team: Project) -> None:
+    """The marks come from the simulation's answer key. The rest are left for the visitor."""
+    bugs = sample_data.planted()
+    with team.store.write():
+        for trace_id in team.draw_sample(50).trace_id[:30]:
+            bug = bugs[trace_id]
+            team.mark(trace_id, "fail" if bug else "pass", bug and sample_data.BUGS[bug].summary)
 
 
 def _triage(team: Project) -> None:
@@ -111,6 +120,8 @@ def _triage(team: Project) -> None:
                 team.mark_fixed(family, rolled_out)
             elif decided.state == "confirmed":
                 team.confirm_family(family)
+    for trace_id in failures.trace_id[:24]:
+        team.confirm(trace_id)
     # The other drafts are left for the visitor to review.
     wanted = tests.family_id.isin(covered) | tests.family_id.isna()
     team.approve_tests(list(tests.test_id[tests.verified & wanted]))

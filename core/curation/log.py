@@ -114,12 +114,13 @@ def require_fresh(
             db,
             """
             SELECT max(edit_id) FROM edits
-            WHERE edit_id > $seen AND kind != 'discover' AND edit_id NOT IN $own::INTEGER[] AND (
+            WHERE edit_id > $seen AND kind != 'discover'
+            AND NOT (actor = $actor AND edit_id IN $own::INTEGER[]) AND (
                 list_has_any(families || subjects, $names::VARCHAR[])
                 OR list_has_any(members, (SELECT list(key) FROM touched))
             )
             """,
-            {"seen": author.seen, "own": author.own_edits, "names": list(names)},
+            {"seen": author.seen, "actor": author.name, "own": author.own_edits, "names": [*names]},
         )
     if clash:
         edit = entry(db, clash)

@@ -41,6 +41,11 @@ class Project(
     It holds no file open between calls, so other programs can use the project at the same time.
     """
 
+    @property
+    def is_sample(self) -> bool:
+        """Whether it holds the simulated sample."""
+        return (self.root / "sample" / "production.jsonl").exists()
+
     def load_sample(self) -> None:
         """Add a simulated support agent's traces, runs and tests, to look around with."""
         from workbench.demo import build_demo

@@ -33,7 +33,7 @@ class ProjectBase:
         if read_only and not self.store.exists():
             raise WorkbenchError(f"There is no project in {self.root}.")
         self.store.prepare()
-        self.author = Author(user or os.environ.get("WORKBENCH_USER") or getpass.getuser())
+        self.author = Author(user or os.environ.get("WORKBENCH_USER") or _login_name())
         self.progress: Progress = silent
         self.remote = False
         """Whether the caller is on another machine, and so may not choose what runs here."""
@@ -88,6 +88,13 @@ class ProjectBase:
         if not names:
             raise WorkbenchError("No traces were chosen.")
         return list(dict.fromkeys(traces.keys_of(db, names)))
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have a number and no name.
+        return "unknown"
 
 
 def one_of(value: str | None, choices: Iterable[str], what: str) -> str | None:

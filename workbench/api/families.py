@@ -50,14 +50,15 @@ class FamilyMethods(ProjectBase):
         return count_new(self.store, self.progress)
 
     def families(self, *, dismissed: bool = True) -> "pd.DataFrame":
-        """One row for each family: regressed ones first, then by size, dismissed ones last."""
+        """One row for each family: regressed, open, fixed and dismissed ones, each by size."""
         return self._frame(
             """
             SELECT family_id, name, size, state,
                 size / (SELECT count(*) FROM failure_rows) AS share,
                 severity, first_seen, last_seen, fixed_at, named_by, curated
             FROM family_rows WHERE ? OR state != 'dismissed'
-            ORDER BY state != 'regressed', state = 'dismissed', size DESC, family_id[2:]::INTEGER
+            ORDER BY state != 'regressed', state = 'dismissed', state = 'fixed',
+                size DESC, family_id[2:]::INTEGER
             """,
             [dismissed],
         )

@@ -51,7 +51,8 @@ def filtered(points: pd.DataFrame, names: dict[str, str], search: str) -> frozen
 
 
 def draw(colour: str, highlight: frozenset[str] | None) -> None:
-    view = (colour, highlight, ui.project().store.stamp(), st.session_state.get(selection.VERSION))
+    drawn = ui.query(_fingerprint, colour)
+    view = (colour, highlight, drawn, st.session_state.get(selection.VERSION))
     key = f"map-{hash(view)}"
     # Redrawing would lose the zoom, so a lasso's own highlight is left to stand.
     is_shown = st.session_state.get(selection.LASSOED_ON) == key
@@ -68,6 +69,12 @@ def draw(colour: str, highlight: frozenset[str] | None) -> None:
         alt="Map of failures. The list beside it gives the same families.",
     )
     st.html(Path(__file__).with_name("click_selects.html"), unsafe_allow_javascript=True)
+
+
+def _fingerprint(project: Project, colour: str) -> int:
+    """Changes with the picture, so that a note or a review leaves the zoom as it is."""
+    shown = ui.query(Project.map_points)[list({"trace_id", "x", "y", "family", "state", colour})]
+    return int(pd.util.hash_pandas_object(shown).sum())
 
 
 def _take_selection(drawn: dict[str, Any], highlight: frozenset[str] | None, key: str) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.api.failures import Totals
 from workbench.app import ui
+from workbench.core.wording import day
 from workbench.figures.style import family_colour
 from workbench.views import render
 
@@ -20,9 +21,8 @@ def regressions(families: pd.DataFrame) -> None:
     for family in families[families["state"] == "regressed"].head(3).to_dict("records"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.error(
-                f"**{ui.md(family['name'])} is back.** It was fixed as of"
-                f" {family['fixed_at']:%d %B %Y}, and was seen again as late as"
-                f" {family['last_seen']:%d %B %Y}.",
+                f"**{ui.md(family['name'])} is back.** It was marked as fixed from"
+                f" {day(family['fixed_at'])}, and was last seen on {day(family['last_seen'])}.",
                 icon=":material/replay:",
             )
             ui.link("family", "See the family", family=family["family_id"])
@@ -88,7 +88,8 @@ def _steps(
     if len(unread):
         first = unread.iloc[0]
         yield "map", f"Read the largest new family: {first['name']}", {"family": first["family_id"]}
-    if uncovered := int(families["state"].isin(["new", "confirmed"]).sum()):
+    coverage = ui.query(Project.coverage)
+    if uncovered := int(((coverage["approved"] == 0) & (coverage["state"] != "dismissed")).sum()):
         some = ui.counted(uncovered, "family that has", "families that have")
         yield "tests", f"Approve tests for the {some} none", {}
     if len(runs) > 1:

@@ -27,7 +27,8 @@ def require_traces() -> None:
         st.subheader("Or look around first", anchor=False)
         st.write(
             "A simulated support agent in two versions, with planted bugs, six weeks of traffic"
-            " and repeated test runs. You can take it back on the Import page."
+            " and repeated test runs."
+            " It fills this project, so keep another folder for your own traces."
         )
         if st.button("Load the sample", icon=":material/science:"):
             with ui.working() as project:

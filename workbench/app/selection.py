@@ -14,13 +14,15 @@ LASSOED_ON = "map-lassoed-on"
 """The key of the chart that already shows the selection, if it was drawn there."""
 VERSION = "map-version"
 _OFFER = "map-offer"
+_LINKED = "map-linked"
 _READER = "map-reader"
 _NO_FAMILY = ""
 
 
 def select(trace_ids: Iterable[str], *, lassoed_on: str | None = None) -> None:
     st.session_state.update({SELECTED: list(trace_ids), LASSOED_ON: lassoed_on, _READER: 0})
-    st.session_state.pop(_OFFER, None)
+    st.session_state.update({_OFFER: "", _LINKED: None})
+    st.query_params.pop("family", None)
     if lassoed_on is None:
         # A new key is the only way to clear a chart's own selection.
         st.session_state[VERSION] = st.session_state.get(VERSION, 0) + 1
@@ -112,6 +114,15 @@ def _family_picker(points: pd.DataFrame, families: pd.DataFrame, height: int) ->
 
 def select_family(points: pd.DataFrame, family_id: str) -> None:
     select(points.loc[points["family_id"].fillna(_NO_FAMILY) == family_id, "trace_id"])
+    if family_id:
+        st.query_params["family"] = st.session_state[_LINKED] = family_id
+
+
+def follow_link(points: pd.DataFrame) -> None:
+    """Select the family that the URL names, unless that is done."""
+    linked = st.query_params.get("family")
+    if linked and linked != st.session_state.get(_LINKED):
+        select_family(points, linked)
 
 
 def _offer(names: dict[str, str]) -> None:

@@ -67,7 +67,7 @@ def list_families(
     dismissed: Annotated[bool, typer.Option(help="Include dismissed families.")] = True,
     limit: Limit = 0,
 ) -> None:
-    """List families: regressed ones first, then by size."""
+    """List families: regressed, open, fixed and dismissed ones, each by size."""
     frame = cli.project.families(dismissed=dismissed)
     cli.listing(frame, _COLUMNS, "There are no families yet. Run `workbench discover`.", limit)
 

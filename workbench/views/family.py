@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.insights import Apart, Share, Trend
 from workbench.core.runs.wording import percent
-from workbench.core.wording import counted
+from workbench.core.wording import counted, day
 from workbench.views import for_notebook, render
 
 if TYPE_CHECKING:
@@ -50,13 +50,13 @@ class Family:
         """Short phrases for a line under the name."""
         facts = [f"{counted(self.size, 'failure')}, {percent(self.share)} of all"]
         if self.first_seen and self.last_seen:
-            days = dict.fromkeys(map(_day, (self.first_seen, self.last_seen)))
+            days = dict.fromkeys(map(day, (self.first_seen, self.last_seen)))
             facts.append(f"seen {' to '.join(days)}")
         if self.severity:
             facts.append(f"worst severity {self.severity}")
         if self.fixed_at:
             again = f", and {self.since_fixed:,} more since" if self.since_fixed else ""
-            facts.append(f"marked as fixed from {_day(self.fixed_at)}{again}")
+            facts.append(f"marked as fixed from {day(self.fixed_at)}{again}")
         if self.named_by == "model":
             facts.append("named by a model")
         return facts
@@ -76,7 +76,3 @@ class Family:
 
     def __repr__(self) -> str:
         return f"<Family {self.family_id} {self.name!r}: {counted(self.size, 'failure')}>"
-
-
-def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
