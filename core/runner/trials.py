@@ -61,8 +61,8 @@ class Player:
         if {"input_tokens", "output_tokens"} <= meter.metrics.keys():
             total = meter.metrics["input_tokens"] + meter.metrics["output_tokens"]
             meter.metrics.setdefault("total_tokens", total)
-        result, extra = concealed(result, self.references), concealed(meter.extra, self.references)
-        return result | {
+        result, extra = concealed([result, meter.extra], self.references)
+        return dict(result) | {
             "trace_id": f"{test.test_id}-trial-{number}",
             "case_id": test.test_id,
             "trial": number,

@@ -28,25 +28,33 @@ class Reply:
 
 def read_reply(answer: Any) -> Reply:
     """A reply from what a target returned. An unreadable one raises `WorkbenchError`."""
-    if isinstance(answer, dict) and answer.get("error"):
-        raise WorkbenchError(f"The agent reported an error: {as_text(answer['error'])}")
-    wrapped = isinstance(answer, dict) and "output" in answer
-    output = answer["output"] if wrapped else answer
-    if isinstance(output, str):
-        beside = {key: answer[key] for key in _CALL_KEYS if key in answer} if wrapped else {}
-        output = {"text": output} | beside
-    if not isinstance(output, dict) or not output.keys() & {"text", "content", *_CALL_KEYS}:
-        if wrapped and output is not None:
-            return Reply(as_text(output))
-        raise WorkbenchError("The agent's answer holds neither text nor tool calls.", _SHAPE)
-    listed = output.get("toolCalls") or output.get("tool_calls") or []
+    outer = answer if isinstance(answer, dict) else {}
+    output = outer.get("output", answer)
+    inner = output if isinstance(output, dict) else {}
+    if error := outer.get("error") or inner.get("error"):
+        raise WorkbenchError(f"The agent reported an error: {as_text(error)}")
+    listed: Any = next((part[k] for part in (inner, outer) for k in _CALL_KEYS if part.get(k)), [])
     if not isinstance(listed, list):
         raise WorkbenchError("The agent's tool calls are not a list.", _SHAPE)
+    if inner.keys() & {"text", "content", *_CALL_KEYS}:
+        words = inner.get("text", inner.get("content"))
+    elif isinstance(output, str) or listed or ("output" in outer and output not in (None, {})):
+        words = output
+    else:
+        raise WorkbenchError("The agent's answer holds neither text nor tool calls.", _SHAPE)
+    if isinstance(words, list):
+        # Model APIs list calls among the parts of a message. As text, they would escape every ban.
+        listed = listed or [part for part in words if _is_call(part)]
+        words = [part for part in words if not _is_call(part)]
     calls = [_read_call(call) for call in listed]
-    done = output.get("done")
+    done = inner.get("done", outer.get("done"))
     if not isinstance(done, bool):
         done = any(call.model_fields_set & {"result", "error"} for call in calls) or None
-    return Reply(as_text(output.get("text", output.get("content"))), calls, done)
+    return Reply(as_text(words), calls, done)
+
+
+def _is_call(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in ("function", "function_call", "tool_use")
 
 
 def _read_call(call: Any) -> Turn:

@@ -76,7 +76,7 @@ def read_json(raw: bytes) -> Any:
         return parse(raw)
     except BadRecordError as error:
         seen = excerpt(raw.decode(errors="replace"))
-        raise TargetError(f"Unreadable answer: {error}: {seen}") from None
+        raise TargetError(f"Unreadable answer: {error.cause}: {seen}".rstrip(": ")) from None
 
 
 def read_response(response: Any, meter: Meter) -> Reply:

@@ -9,9 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 from workbench.core.llm.env import REFERENCE, conceal_env
 from workbench.core.redaction import holds_secret, is_secret_name
 from workbench.core.targets.target import Target
-from workbench.core.targets.templates import map_texts, texts
+from workbench.core.targets.templates import texts
 
-_SHORTEST_CONCEALED = 8
+_SHORTEST_SECRET, _SHORTEST_CONCEALED = 4, 8
+_FOLDERS = ("PWD", "OLDPWD")
 _ASSIGNMENT = re.compile(r"-{0,2}([\w-]+)=(.*)")
 
 
@@ -52,24 +53,40 @@ def _named_values(target: Target, settings: dict[str, Any]) -> Iterator[tuple[st
 
 
 def references_to_conceal(target: Target) -> list[str]:
-    """Its references, less short plain values such as a port, which any answer might hold."""
+    """Its references, and the secrets that it inherits from the environment.
+
+    Short plain values such as a port, which any answer might hold, are left out.
+    """
     in_secret_places = {
         name
         for _, place, value in _named_values(target, target.settings())
         if is_secret_name(place)
         for name in REFERENCE.findall(value)
     }
-    return [
-        f"${{{name}}}"
+    inherited = [n for n in os.environ if is_secret_name(n) and n not in _FOLDERS]
+    shortest = dict.fromkeys(inherited, _SHORTEST_CONCEALED) | {
+        name: _SHORTEST_SECRET
+        if name in in_secret_places or is_secret_name(name)
+        else _SHORTEST_CONCEALED
         for name in variables_of(target)
-        if name in in_secret_places
-        or is_secret_name(name)
-        or len(os.environ.get(name, "")) >= _SHORTEST_CONCEALED
+    }
+    return [
+        f"${{{name}}}" for name, size in shortest.items() if len(os.environ.get(name, "")) >= size
     ]
 
 
-def concealed(value: dict[str, Any], references: list[str]) -> dict[str, Any]:
+def concealed(value: Any, references: list[str]) -> Any:
     """A JSON value with any secret that the agent repeated turned back into its reference."""
     if not references:
         return value
-    return dict(map_texts(value, lambda text: conceal_env(text, references)))
+    if isinstance(value, dict):
+        # A secret such as "name" must not rewrite the trace's own short keys.
+        return {
+            concealed(key, references) if len(key) >= _SHORTEST_CONCEALED else key: concealed(
+                item, references
+            )
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [concealed(item, references) for item in value]
+    return conceal_env(value, references) if isinstance(value, str) else value

@@ -111,7 +111,4 @@ def _read(response: httpx.Response, extract: Extraction, meter: Meter) -> Reply:
     if output is None and not calls:
         missing = f"nothing at {extract.output} in {excerpt(response.text)}"
         raise TargetError(f"Unreadable answer: {missing}")
-    if not (isinstance(output, dict) and output.keys() & {"text", "toolCalls", "tool_calls"}):
-        output = {"text": output}
-    beside = {"toolCalls": calls, "done": follow("json.done", document)}
-    return read_reply({"output": beside | output})
+    return read_reply({"output": output, "toolCalls": calls, "done": follow("json.done", document)})

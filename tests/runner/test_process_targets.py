@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.runner import run_once, script_target, suite_file
+from support.runner import everything_stored, run_once, script_target, suite_file
 from workbench import WorkbenchError
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="JavaScript targets need Node")
@@ -191,3 +191,21 @@ def test_a_time_out_ends_the_command_and_its_children(project, scratch, tmp_path
     state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
     assert state.strip()[:1] in ("", "Z")
     assert list(scratch.iterdir()) == []
+
+
+def test_an_inherited_secret_is_concealed_and_a_short_one_garbles_nothing(project, monkeypatch):
+    secret = "plain" + "looking" + "words"
+    monkeypatch.setenv("SHOP_API_KEY", secret)
+    monkeypatch.setenv("DUMMY_API_KEY", "s")
+    code = """
+        import os
+
+        def call_api(prompt):
+            key = os.environ["SHOP_API_KEY"]
+            if prompt == "return":
+                return {"output": ValueError(key)}
+            return {"text": "ok", "toolCalls": [{"tool": "log", "arguments": {key: key}}]}
+    """
+    script_target(project, code, env={"DUMMY_API_KEY": "${DUMMY_API_KEY}"})
+    assert [t.status for t in run_once(project, "return", "call")] == ["error", "success"]
+    assert secret not in everything_stored(project)

@@ -199,9 +199,21 @@ def test_a_model_judges_a_rubric(ruling, verdict):
     assert "Go away" in server.requests[0].text
 
 
-def test_openai_shaped_calls_are_read():
-    listed = [{"id": "1", "function": {"name": "refund", "arguments": '{"order": 1}'}}]
-    [made] = read_reply({"content": None, "tool_calls": listed}).calls
+OPENAI = [{"type": "function", "function": {"name": "refund", "arguments": '{"order": 1}'}}]
+ANTHROPIC = [{"type": "tool_use", "name": "refund", "input": {"order": 1}}]
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        {"content": None, "tool_calls": OPENAI},
+        {"output": OPENAI},
+        {"output": {"text": "Done"}, "toolCalls": OPENAI},
+        {"output": {"content": [{"type": "text", "text": "Done"}, *ANTHROPIC]}},
+    ],
+)
+def test_a_call_is_seen_wherever_the_answer_lists_it(returned):
+    [made] = read_reply(returned).calls
     assert (made.tool, made.arguments) == ("refund", {"order": 1})
 
 
@@ -212,7 +224,10 @@ def test_openai_shaped_calls_are_read():
         5,
         {},
         {"output": None},
+        {"output": {}},
         {"error": "boom", "output": "x"},
+        {"output": {"error": "boom"}},
+        {"output": {"text": "Sorry", "error": "boom"}},
         answer("x", {"arguments": {}}),
     ],
 )

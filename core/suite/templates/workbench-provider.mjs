@@ -46,9 +46,10 @@ async function post(target, vars) {
   if (target.extract.output === "text") return { output: text };
   const document = JSON.parse(text);
   const [output, toolCalls] = [follow(target.extract.output, document), follow(target.extract.tool_calls, document)];
-  if (document?.error) return { error: asText(document.error) };
+  const error = document?.error || output?.error;
+  if (error) return { error: asText(error) };
   if (output == null && !toolCalls?.length) return { error: `Nothing at ${target.extract.output} in the reply.` };
-  const isReply = isObject(output) && ["text", "toolCalls", "tool_calls"].some((key) => key in output);
+  const isReply = isObject(output) && ["text", "content", "toolCalls", "tool_calls"].some((key) => key in output);
   return { output: { toolCalls, ...(isReply ? output : { text: output }) } };
 }
 

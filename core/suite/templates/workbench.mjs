@@ -42,8 +42,12 @@ function matches(text, pattern) {
 function readReply(output, test) {
   const keys = ["text", "content", "toolCalls", "tool_calls"];
   const reply = isObject(output) && keys.some((key) => key in output) ? output : { text: output };
+  if (output?.error) throw new Error(`The agent reported an error: ${asText(output.error)}`);
+  const words = reply.text ?? reply.content;
+  const isPart = (part) => ["function", "function_call", "tool_use"].includes(part?.type);
+  const parts = Array.isArray(words) ? words.filter(isPart) : [];
   const calls = [];
-  for (const listed of reply.toolCalls ?? reply.tool_calls ?? []) {
+  for (const listed of [reply.toolCalls, reply.tool_calls].find((list) => list?.length) ?? parts) {
     const entry = listed.function ?? listed;
     const given = entry.arguments ?? entry.args ?? entry.input ?? {};
     const call = { tool: entry.tool ?? entry.name, arguments: typeof given === "string" ? JSON.parse(given) : given };
@@ -52,7 +56,8 @@ function readReply(output, test) {
     const fixture = recorded[Math.min(calls.filter(alike).length, recorded.length - 1)];
     calls.push({ ...call, error: "result" in entry || entry.error ? entry.error : fixture?.error });
   }
-  return { text: asText(reply.text ?? reply.content), calls, graded: reply.graded };
+  const said = Array.isArray(words) ? words.filter((part) => !isPart(part)).map((part) => part?.text ?? part) : [words];
+  return { text: said.map(asText).join("\n"), calls, graded: reply.graded };
 }
 
 const hasCall = (e, { calls }) => calls.some((call) => isCall(call, e) && !(e.accepted && call.error));

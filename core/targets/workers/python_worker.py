@@ -40,6 +40,8 @@ def arity(function: Any) -> int:
 
 
 def plain(value: Any) -> Any:
+    if isinstance(value, BaseException):
+        return {"error": repr(value)}
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     return vars(value) if hasattr(value, "__dataclass_fields__") else str(value)
