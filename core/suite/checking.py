@@ -151,7 +151,9 @@ def _needs(test: RegressionTest, result: Check) -> list[str]:
     guard = bool(test.source and test.source.passing)
     unjudged = any(row.on_source is None for row in result.expectations)
     if unjudged:
-        needs.append("The record cannot check a rubric or a grader. Read it and decide.")
+        needs.append(
+            "The record cannot check a rubric or grader. Give a correction, or read it and decide."
+        )
     elif guard and result.fails_on_source:
         needs.append("It fails the passing trace that it guards. Loosen it.")
     elif guard and result.passes_politely:

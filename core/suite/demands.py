@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.core.contrast import Contrast, looks_read_only, mentions, satisfies
+from workbench.core.contrast import Contrast, is_prose, looks_read_only, mentions, satisfies
 from workbench.core.models import ExpectedCall
 from workbench.core.suite.bindings import is_stand_in
 from workbench.core.suite.expectations import Call, Expectation, show
@@ -114,6 +114,23 @@ def answering(
         telling = [e for e in shared if wrong is None or not judge(e, wrong)[0]]
         if telling:
             return telling[:_MAX_FACTS]
+    return []
+
+
+def not_again(acts: Sequence[Turn], complaint: str) -> list[Expectation]:
+    """A ban on the last action that the complaint names, by its tool's verb or by an argument."""
+    for act in reversed(acts):
+        if not act.tool or act.error or looks_read_only(act.tool):
+            continue
+        verb = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", act.tool)[0]
+        firm = {k: v for k, v in act.arguments.items() if not is_prose(v)}
+        names = [verb, *(value for value in firm.values() if isinstance(value, str))]
+        if firm and any(len(name) > _TINY_WORD and mentions(complaint, name) for name in names):
+            return [
+                Expectation(
+                    type="tool_not_called", tool=act.tool, arguments=firm, category="tool_choice"
+                )
+            ]
     return []
 
 

@@ -197,6 +197,8 @@ def _expectations(
     telling = demands.answering(answers, acts, figures=bool(reference) or len(answers) > 1)
     if not telling and is_empty_answer([], acts):
         telling = [Expectation(type="output_matches", value=r"\S", category="completion_behavior")]
+    if not (telling or answers or evidence.right_calls):
+        telling = demands.not_again(acts, complaint or "")
     return (telling or demands.rubric(next(iter(answers), None), complaint)) + found + limits
 
 

@@ -90,9 +90,20 @@ def test_a_complaint_alone_needs_a_person_until_it_is_corrected():
 
     assert [e.type for e in made.test.expectations] == ["model_rubric"]
     assert not made.check.verified
-    assert "Read it" in made.check.needs[0]
+    assert "Give a correction" in made.check.needs[0]
     assert drafted(trace).check.flaws == ["It has no expectations."]
     assert drafted(trace, correction=Expected(tool_calls=[RIGHT])).check.verified
+
+
+def test_with_nothing_known_good_the_action_complained_of_is_forbidden():
+    made = {"type": "tool_call", "tool": "refund_order", "arguments": {"order": "oldest"}}
+    trace = Trace.model_validate({"input": "Refund my latest", "events": [made], "output": "Done"})
+    banned = drafted(trace, complaint="Refunded the wrong one")
+    assert [(e.type, e.arguments) for e in banned.test.expectations] == [
+        ("tool_not_called", {"order": "oldest"})
+    ]
+    assert banned.check.fails_on_source and not banned.check.verified
+    assert drafted(trace, complaint="It was curt").test.expectations[0].type == "model_rubric"
 
 
 def test_a_trace_with_no_user_gives_no_draft():
