@@ -40,7 +40,7 @@ def judge_cases(
         worse, better = p_values[keys[name]]
         change = _classify(paired, worse, better, deterministic)
         verdicts[name] = CaseVerdicts(paired, change, np.minimum(worse, better))
-        _settle(verdicts[name], pairing.fresh(outcomes[name]))
+        _settle(verdicts[name], pairing.fresh(outcomes[name]), pairing.retried)
     return verdicts
 
 
@@ -61,7 +61,7 @@ def _classify(
     return np.select(list(rules.values()), list(rules), "flaky")
 
 
-def _settle(verdicts: CaseVerdicts, fresh: Paired) -> None:
+def _settle(verdicts: CaseVerdicts, fresh: Paired, retried: NDArray[np.bool_]) -> None:
     """Turn the suspects that were rerun into regressions or flaky cases, in place."""
     paired, change, p_value = verdicts
     # A rerun that mostly crashed clears nobody.
@@ -74,7 +74,7 @@ def _settle(verdicts: CaseVerdicts, fresh: Paired) -> None:
 
     # A baseline target that now fails too may be running the new code, so its record stands.
     alone = rerun & (~on_both | (fresh.baseline_passes + fresh.candidate_passes == 0))
-    in_all = paired.candidate_trials + fresh.candidate_trials
+    in_all = paired.candidate_trials + fresh.candidate_trials * ~retried
     continued = Paired(*paired[:2], fresh.candidate_passes, in_all).where(alone)
     p_value[alone] = continued_case_test(continued, int(paired.varying.sum()))
     change[alone & (fresh.candidate_passes > 0)] = "flaky"

@@ -10,7 +10,7 @@ from workbench.core.compare.drift import check_drift
 from workbench.core.compare.findings import find
 from workbench.core.compare.groups import compare_groups, family_groups, family_of_cases, tag_groups
 from workbench.core.compare.metrics import HARD_OUTCOMES, compare_metrics
-from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, Reruns, passing
+from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, Reruns, not_crashing, passing
 from workbench.core.compare.results import (
     Comparison,
     Finding,
@@ -21,7 +21,7 @@ from workbench.core.compare.results import (
 from workbench.core.runs.metrics import Direction
 from workbench.core.runs.run import Run
 from workbench.core.runs.summary import summarize
-from workbench.core.runs.wording import percent
+from workbench.core.runs.wording import percent, some
 from workbench.core.stats.differences import paired_difference, plan
 from workbench.core.stats.exact import Paired, significant, suite_test
 from workbench.core.wording import counted
@@ -67,14 +67,16 @@ def compare(baseline: Run, candidate: Run, options: Options | None = None) -> Co
     difference, low, high = paired_difference(shared) or (None, None, None)
     tails = suite_test(shared) if len(ka) else None
     suspect = np.any([verdict.change == "suspect" for verdict in verdicts.values()], axis=0)
+    lost = (pairing.passes.baseline_trials > 0) & (pairing.passes.candidate_trials == 0)
+    suspect |= lost & (pairing.tally(pairing.runs[1]) > 0)
     unjudged = Comparison(
         verdict="inconclusive",
         summary="",
         reasons=[],
         findings=[],
-        notices=drift.notices,
-        baseline=summarize(baseline),
-        candidate=summarize(candidate),
+        notices=drift.notices + _retry_notices(pairing),
+        baseline=summarize(pairing.runs[0]),
+        candidate=summarize(pairing.runs[1]),
         compared=len(ka),
         baseline_rate=(xa / ka).mean() if len(ka) else None,
         candidate_rate=(xb / kb).mean() if len(kb) else None,
@@ -112,6 +114,12 @@ def with_findings(comparison: Comparison, more: list[Finding]) -> Comparison:
     return judged
 
 
+def _retry_notices(pairing: Pairing) -> list[str]:
+    cases = pairing.names(pairing.retried & (pairing.fresh(not_crashing).candidate_trials > 0))
+    text = f"The counts include a rerun of what the candidate left with no verdict: {some(cases)}."
+    return [text] if cases else []
+
+
 def _follow_findings(metrics: list[MetricComparison], findings: list[Finding]) -> None:
     """A hard metric reads as regressed exactly when it blocks."""
     blocked = {finding.check for finding in findings if finding.verdict == "regression"}
@@ -125,7 +133,9 @@ def _follow_findings(metrics: list[MetricComparison], findings: list[Finding]) -
 def _summary(result: Comparison) -> str:
     old, new = result.baseline.name, result.candidate.name
     rates = f"from {percent(result.baseline_rate)} to {percent(result.candidate_rate)}"
-    rates += " on the cases that both measured" * (result.compared < len(result.cases))
+    shared = f" on the {result.compared:,} of {len(result.cases):,} cases that both measured"
+    shared *= result.compared < len(result.cases)
+    rates += shared
     gained = (result.difference or 0) > 0 and significant(result.p_better or 0.0, SUITE_ALPHA)
     if result.findings:
         cause = result.findings[0].text.rstrip(".")
@@ -145,7 +155,7 @@ def _summary(result: Comparison) -> str:
         return f"{new} can replace {old}: {gain}{caveat}."
     return (
         f"{new} is not measurably worse than {old} ({percent(result.candidate_rate)} against"
-        f" {percent(result.baseline_rate)}), though a drop of up to"
+        f" {percent(result.baseline_rate)}{shared}), though a drop of up to"
         f" {100 * (result.unseen_drop or 0):.1f} points could have gone unseen."
     )
 

@@ -109,7 +109,18 @@ def compare_groups(
         _row(pairing, group, float(p), deterministic or _holds_a_proven_case(group, case_change))
         for group, p in zip(groups, tails.min(axis=1), strict=True)
     ]
+    for group, row in zip(groups, rows, strict=True):
+        if row.excluded and _recovered(pairing, group, len(groups), deterministic):
+            row.change = "improved"
     return sorted(rows, key=lambda row: (row.difference is None, row.difference, row.name))
+
+
+def _recovered(pairing: Pairing, group: Group, tested: int, deterministic: bool) -> bool:
+    """Whether tests that only crashed, and so had no rate to improve on, now always pass."""
+    xa, ka, xb, kb = tries = pairing.successes.where(group.members)
+    if not (kb.all() and (xb == kb).all() and (xa < ka).any()):
+        return False
+    return deterministic or bool(significant(suite_test(tries).higher * tested, GROUP_ALPHA))
 
 
 def _holds_a_proven_case(group: Group, case_change: NDArray[np.str_]) -> bool:

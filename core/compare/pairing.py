@@ -1,11 +1,12 @@
 """Two runs, lined up case by case."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.core.runs.run import Mask, Run
+from workbench.core.runs.run import Mask, Run, pooled
 from workbench.core.stats.exact import Paired
 from workbench.core.stats.rates import Counts
 
@@ -35,12 +36,24 @@ class Reruns(NamedTuple):
     candidate: Sequence[Run] = ()
 
 
+def _lost_cases(baseline: Run, candidate: Run) -> set[str]:
+    """Those that the baseline measured, and that the candidate tried without reaching a verdict."""
+    old, new = (set(compress(run.case_id, run.measured)) for run in (baseline, candidate))
+    return old & set(candidate.cases) - new
+
+
 class Pairing:
     """Counts for every case of either run, in one order."""
 
     def __init__(
         self, baseline: Run, candidate: Run, set_aside: Mapping[str, str], reruns: Reruns
     ) -> None:
+        # Nothing about passing led to the rerun of a lost case, so its trials simply count.
+        lost = _lost_cases(baseline, candidate) if reruns.candidate else set()
+        for more in reruns.baseline:
+            baseline = pooled(baseline, more, lost)
+        for more in reruns.candidate:
+            candidate = pooled(candidate, more, lost)
         self.runs = (baseline, candidate)
         self.reruns = reruns
         self.set_aside = set_aside
@@ -49,6 +62,7 @@ class Pairing:
         self.cases = list(dict.fromkeys(listed))
         self.position = {run: run.positions_in(self.cases) for run in everyone}
         self.included = np.array([case not in set_aside for case in self.cases], dtype=bool)
+        self.retried = np.array([case in lost for case in self.cases], dtype=bool)
         self.passes = self.paired(passing)
         self.successes = self.paired(lambda run: (run.passed, run.measured | run.errored))
         """As `passes`, but with a crash counted as a trial that did not pass."""

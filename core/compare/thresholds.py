@@ -20,12 +20,13 @@ from pydantic import (
 from workbench.core.compare.comparison import with_findings
 from workbench.core.compare.findings import blocking
 from workbench.core.compare.results import Comparison, Finding
-from workbench.core.config import first_problem, read_yaml
+from workbench.core.config import first_problem
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.metrics import Distribution, canonical_name
 from workbench.core.runs.run import Mask, Run
 from workbench.core.runs.wording import number, some
 from workbench.core.stats.rates import Floats
+from workbench.core.suite.files import file_content
 from workbench.core.wording import counted
 
 _OPERATORS = {
@@ -39,7 +40,7 @@ _OPERATORS = {
 
 
 def _numeric(value: Any) -> Any:
-    """YAML reads `1e-3` and `80%` as text."""
+    """YAML leaves `.5` and `80%` as text."""
     if isinstance(value, str) and re.fullmatch(
         r"[-+]?[\d.]+(e[-+]?\d+)?\s*%?", value.strip(), re.I
     ):
@@ -89,11 +90,13 @@ class Thresholds(BaseModel):
 def load_thresholds(source: Path | dict[str, Any]) -> Thresholds:
     """Rules from a YAML file or a mapping, at its root or under `thresholds`."""
     where, content = (
-        (source, read_yaml(source)) if isinstance(source, Path) else ("thresholds", source)
+        (source, file_content(source)) if isinstance(source, Path) else ("thresholds", source)
     )
     hint = "Write rules as `fail: [{metric: pass_rate, op: lt, value: 0.8}]`."
-    if isinstance(content, dict):
-        content = content.get("thresholds", content)
+    if isinstance(content, dict) and "thresholds" in content:
+        if content.keys() & {"fail", "informational"}:
+            raise WorkbenchError(f"{where} has rules both under `thresholds` and beside it.", hint)
+        content = content["thresholds"]
     if not isinstance(content, dict) or not content:
         raise WorkbenchError(f"{where} holds no rules.", hint)
     try:

@@ -82,7 +82,7 @@ class Plan:
             "hold stand-ins for personal values, which only their fixtures know": sum(
                 bool(unbound(test)) for test in self.tests
             ),
-            "have a rubric that nobody will judge, so they cannot pass": sum(
+            "have a rubric that waits for a person: see `workbench runs judge --help`": sum(
                 any(each.type in rubrics for each in test.expectations) for test in self.tests
             ),
         }

@@ -12,6 +12,9 @@ from workbench.core.models import RunInfo
 from workbench.core.runs.wording import some
 from workbench.core.store import Database, records, scalar
 
+VERDICT = """CASE WHEN status != 'unknown' OR decision IS NULL THEN status
+    WHEN decision = 'dismissed' THEN 'success' ELSE 'failure' END"""
+"""A trial's status, given `current_reviews`. A person's decision stands in where it had none."""
 _RERUN = re.compile(r"rerun-r[0-9a-f]{8}")
 
 
@@ -93,7 +96,7 @@ def find(runs: list[Entry], reference: str) -> Entry:
     if entry := lookup(runs, reference):
         return entry
     name, _, trial = reference.rpartition("@")
-    if trial.isdecimal() and (entry := lookup(runs, name)):
+    if re.fullmatch(r"\d{1,18}", trial) and (entry := lookup(runs, name)):
         return replace(entry, trial=int(trial))
     if not runs:
         raise no_runs()
@@ -154,7 +157,8 @@ def delete(db: Database, entry: Entry, *, force: bool) -> int:
 def promote(db: Database, author: log.Author, entry: Entry, reason: str | None) -> int:
     if not entry.info.finished:
         raise WorkbenchError(f"{entry.name} did not finish.", "Promote a complete run.")
-    query = "SELECT count(*) FROM traces WHERE run_id = ? AND status IN ('success', 'failure')"
+    query = f"""SELECT count(*) FROM traces LEFT JOIN current_reviews USING (key)
+        WHERE run_id = ? AND {VERDICT} IN ('success', 'failure')"""
     if not scalar(db, query, [entry.run_id]):
         raise WorkbenchError(f"No trial of {entry.name} passed or failed, so it measures nothing.")
     edit_id = log.record(db, author, "promote_to_baseline", subjects=[entry.name])

@@ -9,20 +9,21 @@ import pyarrow as pa
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.models import Trace
-from workbench.core.runs.catalog import Entry
+from workbench.core.runs.catalog import VERDICT, Entry
 from workbench.core.runs.run import Run, metric_columns, rows_by_label
 from workbench.core.stats.judge import Reviews
-from workbench.core.store import Database, Store, column, records, traces
+from workbench.core.store import Database, Store, records, traces
 
 # A trial with no case is a case of its own, and one with no number is counted from 0.
-_TRIALS = """
-    WITH trials AS (
-        SELECT * REPLACE (
+_TRIALS = f"""
+    WITH decided AS (SELECT key, decision FROM current_reviews), trials AS (
+        SELECT status AS recorded_status, * REPLACE (
+            {VERDICT} AS status,
             coalesce(case_id, source_id) AS case_id,
             coalesce(trial, row_number() OVER (
                 PARTITION BY coalesce(case_id, source_id) ORDER BY position
             ) - 1) AS trial
-        ) FROM trace_rows WHERE run_id = $run
+        ) FROM trace_rows LEFT JOIN decided USING (key) WHERE run_id = $run
     ), chosen AS (FROM trials WHERE $trial IS NULL OR trial = $trial)
 """
 _EXPORT_BATCH = 2_000
@@ -74,9 +75,9 @@ def build(entry: Entry, rows: pa.Table) -> Run:
 
 def load_verdicts(db: Database, wanted: list[Entry]) -> list[Run]:
     """Whole runs with only their cases and verdicts, which is all that a list needs."""
-    rows = db.execute("""
-        SELECT run_id, list(coalesce(case_id, source_id)) AS cases, list(status) AS statuses
-        FROM traces WHERE run_id IS NOT NULL GROUP BY run_id
+    rows = db.execute(f"""
+        SELECT run_id, list(coalesce(case_id, source_id)) AS cases, list({VERDICT}) AS statuses
+        FROM traces LEFT JOIN current_reviews USING (key) WHERE run_id IS NOT NULL GROUP BY run_id
     """).fetchall()
     found = {run_id: (cases, statuses) for run_id, cases, statuses in rows}
     columns = (found.get(entry.run_id, ([], [])) for entry in wanted)
@@ -116,13 +117,18 @@ def trial_rows(db: Database, entry: Entry, case_id: str | None = None) -> list[d
 def whole_traces(store: Store, entry: Entry) -> Iterator[Trace]:
     """Every trial's trace, a batch at a time."""
     with store.read() as db:
-        keys = column(db, f"{_TRIALS} SELECT key FROM chosen ORDER BY position", _of(entry))
+        query = f"{_TRIALS} SELECT key, status FROM chosen ORDER BY position"
+        statuses = dict(db.execute(query, _of(entry)).fetchall())
+    keys = list(statuses)
     for start in range(0, len(keys), _EXPORT_BATCH):
         batch = keys[start : start + _EXPORT_BATCH]
         with store.read() as db:
             rows = traces.fetch(db, batch)
         found = traces.parse(rows)
-        yield from (found[key] for key in batch if key in found)
+        for key in filter(found.__contains__, batch):
+            if found[key].status != statuses[key]:
+                found[key].outcome.status = statuses[key]
+            yield found[key]
 
 
 def reviews_of(db: Database, entry: Entry) -> Reviews:
@@ -134,7 +140,7 @@ def reviews_of(db: Database, entry: Entry) -> Reviews:
             count(*) FILTER (status = 'success' AND decision != 'dismissed'),
             count(*) FILTER (status = 'failure' AND decision != 'dismissed'),
             count(*) FILTER (status = 'failure' AND decision = 'dismissed')
-        FROM chosen JOIN current_reviews USING (key)
+        FROM chosen WHERE status = recorded_status
         """,
         _of(entry),
     ).fetchall()[0]

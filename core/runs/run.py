@@ -1,7 +1,7 @@
 """A run in memory: its description, and its trials as columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -76,6 +76,24 @@ class Run:
         """A part of the set-up that maps case ids to values, such as `tests`."""
         value = self.info.setup.get(key)
         return value if isinstance(value, dict) else {}
+
+
+def pooled(run: Run, more: Run, cases: Collection[str]) -> Run:
+    """The run with the verdicts and metrics of another's trials of these cases."""
+    rows = np.flatnonzero([case in cases for case in more.case_id])
+
+    def column(source: Run, name: str) -> Floats:
+        return source.metrics.get(name, np.full(len(source.case_id), np.nan))
+
+    return replace(
+        run,
+        case_id=[*run.case_id, *(more.case_id[row] for row in rows.tolist())],
+        status=np.concatenate([run.status, more.status[rows]]),
+        metrics={
+            name: np.concatenate([column(run, name), column(more, name)[rows]])
+            for name in {**run.metrics, **more.metrics}
+        },
+    )
 
 
 def metric_columns(rows: Sequence[Mapping[str, float | None] | None]) -> dict[str, Floats]:

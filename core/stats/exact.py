@@ -129,11 +129,17 @@ def continued_case_test(paired: Paired, looked_at: int) -> Floats:
 
     Where it never passed, the value is the largest chance of that outcome at any true rate
     (Barnard, 1947); elsewhere it is Fisher's. Bonferroni covers the `looked_at` varying cases.
+    Clean breaks support each other: m that each have a chance of at most p have one of at most
+    C(looked_at, m) p^m together.
     """
     xa, ka, xb, kb = paired
     worst = ka / np.maximum(ka + kb, 1)
-    p = np.where((xa == ka) & (xb == 0), worst**ka * (1 - worst) ** kb, fisher(paired))
-    return np.asarray(np.minimum(p * looked_at, 1.0))
+    clean = (xa == ka) & (xb == 0)
+    p = np.where(clean, worst**ka * (1 - worst) ** kb, fisher(paired))
+    m = np.where(clean, np.searchsorted(np.sort(p[clean]), p, side="right"), 1)
+    ways = np.cumsum(np.log(np.arange(looked_at, 0, -1) / np.arange(1, looked_at + 1)))
+    together = np.exp(np.minimum(ways[m - 1] + m * np.log(np.maximum(p, 1e-300)), 0))
+    return np.asarray(np.minimum(p * looked_at, together))
 
 
 def _designs(paired: Paired) -> tuple[list[list[int]], Counts, list[int]]:

@@ -94,7 +94,7 @@ def read_suite(
 ) -> Suite:
     """The suite in a YAML, JSON or JSON Lines file. `unstated` is for tests with no status."""
     path = Path(path)
-    content = _content(path, raw)
+    content = file_content(path, raw)
     if isinstance(content, list):
         content = {"tests": content}
     if not isinstance(content, dict) or not isinstance(content.get("tests"), list):
@@ -119,7 +119,7 @@ def read_suite(
 
 def read_changes(source: Path | str) -> dict[str, Any]:
     """The fields of one test, from a file or from YAML text."""
-    content = _content(source) if isinstance(source, Path) else from_yaml(source, "The text")
+    content = file_content(source) if isinstance(source, Path) else from_yaml(source, "The text")
     if not isinstance(content, dict) or not all(isinstance(name, str) for name in content):
         raise WorkbenchError("A test is written as fields, such as `expectations:`.")
     return content
@@ -133,7 +133,7 @@ def explain(error: ValidationError) -> str:
     return f"{' '.join(steps)}: {cause}." if field else f"{cause}."
 
 
-def _content(path: Path, raw: bytes | None = None) -> Any:
+def file_content(path: Path, raw: bytes | None = None) -> Any:
     try:
         raw = path.read_bytes() if raw is None else raw
         if path.suffix.lower() != ".jsonl":

@@ -41,7 +41,7 @@ def _notes(test: RegressionTest) -> list[str]:
         "An agent that only replies politely passes it.": passes_politely(test),
         "It has changed since its review. It runs from this file, but imports as a"
         " draft.": test.status == "approved" and test.changed_since_review,
-        "Its human rubric leaves every trial unmeasured.": any(
+        "Its human rubric leaves a trial unmeasured until `workbench runs judge`.": any(
             expectation.type == "human_rubric" for expectation in test.expectations
         ),
     }

@@ -113,3 +113,12 @@ def test_the_github_actions_example(cli, tmp_path, monkeypatch, fails, code):
     # The baseline's test hashes came with it.
     cli("run", "--target", "pr", "--suite", write_suite(checkout / "weak.yaml", "o"), "--name", "x")
     assert "6 tests edited" in cli("gate", "--candidate", "x", code=2).stderr
+
+
+@pytest.mark.parametrize(("once", "verdict"), [(True, "pass"), (False, "regression")])
+def test_a_rerun_tells_a_blip_from_a_steady_crash(project, once, verdict):
+    marker = "not __import__('os').path.exists('seen') and open('seen', 'w').close() is None"
+    when = marker if once else "True"
+    two_runs(project, f"prompt == 'task 2' and {when} and 1 / 0")
+    assert project.gate("old", "new").verdict == "inconclusive"
+    assert project.gate("old", "new", rerun=True).verdict == verdict

@@ -112,12 +112,28 @@ def test_clio_coder_artifacts_gate_on_safety_thresholds_and_drift(project):
     assert json.loads(project.format_run("a", "swe-jsonl"))["model_patch"] == "diff --git"
 
 
-def test_a_family_that_stopped_crashing_is_named(project):
+@pytest.mark.parametrize(("trials", "title"), [(3, "No longer crashing"), (5, "Fixed")])
+def test_a_family_that_stopped_crashing_is_named(project, trials, title):
     families = {"x": {"family_id": "F1", "name": "KeyError"}}
-    for name, word in (("old", "EEE"), ("new", "PPP")):
+    for name, word in (("old", "E" * trials), ("new", "P" * trials)):
         first, *rest = records(name, steady(3, "PPP") | {"x": word})
         project.ingest([first | {"run_info": {"setup": {"families": families}}}, *rest])
-    assert "No longer crashing: “KeyError”." in project.compare("old", "new").render()
+    assert f"{title}: “KeyError”." in project.compare("old", "new").render()
+
+
+def test_a_person_gives_the_verdicts_that_a_run_lacks(project, cli):
+    project.ingest(records("a", {"x": "U", "y": "U", "z": "E"}))
+    cli("runs", "judge", "pass", "a-x-0", project=project)
+    project.judge_trials("a-y-0", "fail", "Rude")
+    details = project.run_details("a")
+    assert (details.passed, details.failed, details.errors, details.judge) == (1, 1, 1, None)
+    assert list(project.runs()["pass_rate"]) == [0.5]
+    exported = [json.loads(line)["outcome"]["status"] for line in project.run_lines("a")]
+    assert exported == ["success", "failure", "error"]
+    with pytest.raises(WorkbenchError, match="not an unmeasured trial"):
+        project.judge_trials("a-z-0", "pass")
+    project.undo()
+    assert project.run_details("a").unmeasured == 1
 
 
 def test_tiers_hold_the_runs_that_cannot_be_told_apart(project):

@@ -86,3 +86,11 @@ def test_a_clio_coder_suite_loads_as_it_is():
     rules = load_thresholds(shared("formats/clio-coder/soak-suite.yaml"))
     assert len(rules.fail) == 7
     assert str(rules.fail[0]) == "receipt.sealed = false"
+
+
+@pytest.mark.parametrize("second", ["fail: []", "thresholds: {fail: []}"])
+def test_a_second_section_never_silences_the_first(tmp_path, second):
+    path = tmp_path / "gate.yaml"
+    path.write_text(f"fail: [{{metric: pass_rate, op: lt, value: .9}}]\n{second}")
+    with pytest.raises(WorkbenchError, match=r"given twice|both under"):
+        load_thresholds(path)

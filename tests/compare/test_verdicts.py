@@ -256,3 +256,28 @@ def test_set_up_differences_must_be_declared():
         versus(*runs(), named=False, allow_config_drift=True),
     ):
         assert result.notices == ["The runs differ in prompt (Be old against Be new)."]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "candidate", "verdict"),
+    [
+        ("P" * 10, "P" * 10, "pass"),
+        ("P" * 10, "F" * 10, "regression"),
+        ("P" * 10, "E" * 10, "regression"),
+        (None, "P" * 10, "pass"),
+        (None, "E" * 10, "inconclusive"),
+        ("P" * 10, "E" * 9 + "P", "regression"),
+    ],
+)
+def test_fresh_trials_settle_a_case_that_only_crashed(baseline, candidate, verdict):
+    old, new = (steady(4, "P") | {"x": word} for word in "PE")
+    assert versus(old, new).suspects == ["x"]
+    fresh = [[run_of("again", {"x": word})] if word else [] for word in (baseline, candidate)]
+    assert versus(old, new, reruns=Reruns(*fresh)).verdict == verdict
+
+
+@pytest.mark.parametrize("broken", [1, 2, 5])
+def test_more_breaks_are_no_harder_to_prove_than_one(broken):
+    fresh = Reruns([], [run_of("again", steady(broken, "F" * 10))])
+    result = versus(steady(20, "P"), steady(20, "P") | steady(broken, "F"), reruns=fresh)
+    assert (result.verdict, result.counts["regression"]) == ("regression", broken)

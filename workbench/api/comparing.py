@@ -73,7 +73,7 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
         if is_imported and not result.families and result.baseline.failed + result.candidate.failed:
             result.notices.append("To see the change by family, first run `workbench discover`.")
         if metric:
-            result.metrics = [result.metric(metric)]
+            result.metrics = [] if metric == "pass_rate" else [result.metric(metric)]
         flags = [f"--{name.replace('_', '-')}" for name, is_on in switches.items() if is_on]
         _advise(result, flags + (["--thresholds", str(source)] if isinstance(source, Path) else []))
         return ComparisonReport.model_construct(**dict(result))
@@ -89,8 +89,9 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
     ) -> "ComparisonReport":
         """`compare`, with its options. `rerun` first settles suspects with ten fresh trials each.
 
-        They run on both targets, or on the candidate's alone where the baseline's is not here.
-        The reruns are stored, so later comparisons of the same runs agree. See `exit_code`.
+        That includes cases that the candidate left with no verdict. They run on both targets, or
+        on the candidate's alone where the baseline's is not here. The reruns are stored, so later
+        comparisons of the same runs agree. See `exit_code`.
         """
         from workbench.core.compare.cases import RERUN_TRIALS
         from workbench.core.compare.stored import stored_pair

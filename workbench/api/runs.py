@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.api.base import ProjectBase, one_of
+from workbench.api.base import ProjectBase, TraceIds, one_of
 from workbench.core.curation import log
 from workbench.core.curation.log import Edit
 from workbench.core.errors import WorkbenchError
@@ -120,6 +120,20 @@ class RunMethods(ProjectBase):
 
         with self.store.write() as db:
             return catalog.delete(db, catalog.find_whole(db, run), force=force)
+
+    def judge_trials(self, trials: TraceIds, verdict: str, reason: str | None = None) -> Edit:
+        """Give unmeasured trials, such as those of a `human_rubric`, a "pass" or a "fail".
+
+        Rates, comparisons and exports then count them. `undo()` reverses it.
+        """
+        from workbench.core.runs.judge import rule_on
+
+        if verdict not in ("pass", "fail"):
+            raise WorkbenchError(f"There is no verdict {verdict}.", "Choose from pass, fail.")
+        reason = self._redact(reason) or None
+        with self.store.write() as db:
+            keys = self._keys(db, trials)
+            return log.entry(db, rule_on(db, self.author, keys, verdict == "pass", reason))
 
     def promote_baseline(self, run: str, reason: str | None = None) -> Edit:
         """Make a run the one that others are compared with. `undo()` reverses it."""

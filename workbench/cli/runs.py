@@ -11,7 +11,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.wording import counted
 
 app = typer.Typer()
-runs = group("List, show, rename, delete and export runs.")
+runs = group("List, show, judge, rename, delete and export runs.")
 baseline = group("Choose the run that others are compared with.")
 app.add_typer(runs, name="runs")
 app.add_typer(baseline, name="baseline")
@@ -95,6 +95,22 @@ def export(
     else:
         for line in cli.project.run_lines(run):
             cli.write(line)
+
+
+@command(runs)
+def judge(
+    cli: Session,
+    verdict: Annotated[Literal["pass", "fail"], typer.Argument(metavar="pass|fail")],
+    trials: Annotated[list[str], typer.Argument(metavar="TRACE_ID...")],
+    reason: Reason = None,
+    reviewer: Reviewer = None,
+) -> None:
+    """Give your verdict on unmeasured trials, such as those of a human rubric.
+
+    Find them with `workbench trace list --run RUN --status unknown`, and read one with
+    `workbench trace show`.
+    """
+    cli.edited(cli.project.using(user=reviewer).judge_trials(trials, verdict, reason))
 
 
 @command(baseline)
