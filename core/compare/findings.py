@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from workbench.core.compare.cases import CaseVerdicts
+from workbench.core.compare.cases import RERUN_TRIALS, CaseVerdicts
 from workbench.core.compare.groups import commonest_families
 from workbench.core.compare.metrics import HARD_OUTCOMES, is_steady, moments
 from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, not_crashing, reaching_a_verdict
@@ -158,6 +158,10 @@ def _lost_measurement(pairing: Pairing) -> Iterator[Finding]:
         yield _open(
             "errors", f"{errors:,} of the candidate's {counted(trials, 'trial')} ended in an error."
         )
+    before, after = pairing.errors
+    always = pairing.retried & (after > RERUN_TRIALS) & (after == pairing.tally(candidate))
+    if cases := pairing.names(always & (before == 0) & pairing.included):
+        yield blocking("errors", f"Every trial of {_cases_named(cases)} now ends in an error.")
     if not passes.comparable.any():
         yield _open("coverage", "The runs share no measured case.")
     elif cases := pairing.names((passes.baseline_trials > 0) & (passes.candidate_trials == 0)):

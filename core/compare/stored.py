@@ -26,7 +26,7 @@ def load_pair(store: Store, baseline: str | None, candidate: str | None) -> Stor
     with store.read() as db:
         entries = catalog.entries(db)
         old, new = catalog.choose_pair(db, entries, baseline, candidate)
-        again = [run for run in catalog.reruns_of(entries, old, new) if _same_tests(run, new)]
+        again = [run for run in catalog.reruns_of(entries, old, new) if _repeats(run, old, new)]
         fetched = [(entry, loading.fetch(db, entry)) for entry in (old, new, *again)]
     first, second, *fresh = (loading.build(entry, rows) for entry, rows in fetched)
     reruns = Reruns(
@@ -37,7 +37,9 @@ def load_pair(store: Store, baseline: str | None, candidate: str | None) -> Stor
     return StoredPair(first, second, reruns, named and bool(baseline and candidate))
 
 
-def _same_tests(rerun: Entry, candidate: Entry) -> bool:
-    """A test that was edited since the run says nothing about that run."""
-    hashes = candidate.info.setup.get("tests", {})
-    return bool(rerun.info.setup.get("tests", {}).items() <= hashes.items())
+def _repeats(rerun: Entry, baseline: Entry, candidate: Entry) -> bool:
+    """A test or a target that was edited since a run says nothing about that run."""
+    first = (candidate if rerun.info.target == candidate.info.target else baseline).info.setup
+    again = rerun.info.setup
+    same_tests = again.get("tests", {}).items() <= candidate.info.setup.get("tests", {}).items()
+    return same_tests and first.get("target_hash") in (None, again.get("target_hash"))

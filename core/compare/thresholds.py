@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -23,7 +23,7 @@ from workbench.core.compare.results import Comparison, Finding
 from workbench.core.config import first_problem
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.metrics import Distribution, canonical_name
-from workbench.core.runs.run import Mask, Run
+from workbench.core.runs.run import Mask, Run, pooled
 from workbench.core.runs.wording import number, some
 from workbench.core.stats.rates import Floats
 from workbench.core.suite.files import file_content
@@ -106,16 +106,27 @@ def load_thresholds(source: Path | dict[str, Any]) -> Thresholds:
         raise WorkbenchError(f"{where}, {field}: {cause}.", hint) from error
 
 
-def apply_thresholds(comparison: Comparison, candidate: Run, thresholds: Thresholds) -> Comparison:
-    """The comparison with every broken rule among its reasons or notices."""
+def apply_thresholds(
+    comparison: Comparison, candidate: Run, thresholds: Thresholds, reruns: Sequence[Run] = ()
+) -> Comparison:
+    """The comparison with every broken rule among its reasons or notices.
+
+    The candidate's `reruns` count towards the rules for single tests.
+    """
     whole = _whole_run_values(comparison, candidate)
     met = [_check(rule, whole, candidate) for rule in thresholds.fail]
     findings = [blocking("thresholds", text) for text in met if text]
+    every_trial, suspects = candidate, list(comparison.suspects)
+    for more in reruns:
+        every_trial = pooled(every_trial, more, more.cases)
     for pattern, quota in thresholds.tests.items():
-        findings += _check_quota(pattern, quota, candidate)
+        found, undecided = _check_quota(pattern, quota, every_trial)
+        findings += found
+        suspects += undecided
     noted = (_check(rule, whole, candidate) for rule in thresholds.informational)
     notices = [*comparison.notices, *filter(None, noted)]
-    return with_findings(comparison.model_copy(update={"notices": notices}), findings)
+    update = {"notices": notices, "suspects": list(dict.fromkeys(suspects))}
+    return with_findings(comparison.model_copy(update=update), findings)
 
 
 def _check(rule: Rule, whole: dict[str, float | None], run: Run) -> str | None:
@@ -201,8 +212,8 @@ def _clio_values(result: Comparison, run: Run) -> dict[str, float | None]:
     }
 
 
-def _check_quota(pattern: str, quota: Quota, run: Run) -> Iterator[Finding]:
-    """An error counts against a quota. With too few trials, only a sure result stands."""
+def _check_quota(pattern: str, quota: Quota, run: Run) -> tuple[list[Finding], list[str]]:
+    """The findings, and the cases with too few trials to be sure. An error counts against."""
     passes, trials = (
         run.per_case(run.passed).tolist(),
         run.per_case(np.ones_like(run.passed)).tolist(),
@@ -212,10 +223,9 @@ def _check_quota(pattern: str, quota: Quota, run: Run) -> Iterator[Finding]:
     matched = [pattern] if pattern in results else [c for c in results if fnmatchcase(c, pattern)]
     rule = f"{quota.passes} of {quota.trials}"
     if not matched:
-        yield blocking(
-            "thresholds", f"The rule “{pattern}: {rule}” matches no test of the candidate."
-        )
-    broken, undecided = [], []
+        text = f"The rule “{pattern}: {rule}” matches no test of the candidate."
+        return [blocking("thresholds", text)], []
+    findings, broken, undecided = [], [], []
     for case in matched:
         passed, tried = results[case]
         to_come = max(0, quota.trials - tried)
@@ -225,7 +235,8 @@ def _check_quota(pattern: str, quota: Quota, run: Run) -> Iterator[Finding]:
         elif passed < needed:
             undecided.append(case)
     if broken:
-        yield blocking("thresholds", f"The rule “{rule}” is not kept: {some(broken)}.")
+        findings.append(blocking("thresholds", f"The rule “{rule}” is not kept: {some(broken)}."))
     if undecided:
         text = f"The rule “{rule}” needs {counted(quota.trials, 'trial')} of {some(undecided)}."
-        yield Finding(verdict="inconclusive", check="thresholds", text=text)
+        findings.append(Finding(verdict="inconclusive", check="thresholds", text=text))
+    return findings, undecided

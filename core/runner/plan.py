@@ -55,9 +55,10 @@ class Plan:
             script = root / Path(resolve_env(target.path)).expanduser() if target.path else None
             commit, changes = _git_state(script.parent if script else root)
             settings = target.model_dump(mode="json", exclude=_PACE)
-            digest.update(json.dumps([name, settings, commit, server_of(target)]).encode())
-            digest.update(changes + (script.read_bytes() if script else b""))
-            setups[name] = target.setup | {"target": target.settings()}
+            agent = json.dumps(settings | {"description": None}).encode()
+            version = hashlib.sha256(agent + (script.read_bytes() if script else b"")).hexdigest()
+            digest.update(json.dumps([name, version, commit, server_of(target)]).encode() + changes)
+            setups[name] = target.setup | {"target": target.settings(), "target_hash": version[:16]}
             if target.model:
                 setups[name]["model"] = target.model
             if commit:

@@ -51,9 +51,13 @@ def test_a_baseline_target_that_now_runs_the_broken_code_clears_nobody(project):
     assert project.gate("old", "new", rerun=True).verdict == "regression"
 
 
-def test_weakening_a_test_does_not_clear_its_suspect(project):
+@pytest.mark.parametrize("edited", ["test", "agent"])
+def test_an_edit_after_the_run_does_not_clear_its_suspect(project, edited):
     two_runs(project, "prompt == 'task 2'")
-    write_suite(project.root / "suite.yaml", "o")
+    if edited == "test":
+        write_suite(project.root / "suite.yaml", "o")
+    else:
+        write_agent(project.root / "new.py")
     with pytest.raises(workbench.WorkbenchError, match="edited after new-1 ran"):
         project.gate("old", "new", rerun=True)
     assert project.gate("old", "new").verdict == "inconclusive"
@@ -122,3 +126,10 @@ def test_a_rerun_tells_a_blip_from_a_steady_crash(project, once, verdict):
     two_runs(project, f"prompt == 'task 2' and {when} and 1 / 0")
     assert project.gate("old", "new").verdict == "inconclusive"
     assert project.gate("old", "new", rerun=True).verdict == verdict
+
+
+def test_a_rerun_makes_the_trials_that_a_rule_for_one_test_needs(project):
+    two_runs(project, "False")
+    rules = {"tests": {"refund-1": "8 of 10"}}
+    assert project.gate("old", "new", thresholds=rules).suspects == ["refund-1"]
+    assert project.gate("old", "new", thresholds=rules, rerun=True).verdict == "pass"

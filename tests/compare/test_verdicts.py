@@ -265,7 +265,8 @@ def test_set_up_differences_must_be_declared():
         ("P" * 10, "F" * 10, "regression"),
         ("P" * 10, "E" * 10, "regression"),
         (None, "P" * 10, "pass"),
-        (None, "E" * 10, "inconclusive"),
+        (None, "E" * 10, "regression"),
+        ("E" * 10, "E" * 10, "inconclusive"),
         ("P" * 10, "E" * 9 + "P", "regression"),
     ],
 )

@@ -67,7 +67,10 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
         directions = self.store.config.read("compare", CompareSettings).directions
         options = Options(named=pair.named, directions=directions, reruns=pair.reruns, **switches)
         result = apply_thresholds(
-            compare(pair.baseline, pair.candidate, options), pair.candidate, rules
+            compare(pair.baseline, pair.candidate, options),
+            pair.candidate,
+            rules,
+            pair.reruns.candidate,
         )
         is_imported = not (pair.baseline.info.target or pair.candidate.info.target)
         if is_imported and not result.families and result.baseline.failed + result.candidate.failed:
@@ -120,7 +123,7 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
         settled = self.compare(baseline, candidate, **options)
         if not set(result.suspects) <= set(settled.rerun_cases):
             raise WorkbenchError(
-                f"The suspects' tests were edited after {new.name} ran, so a rerun cannot help.",
+                f"The target or the tests were edited after {new.name} ran, so no rerun can help.",
                 "Run both targets again.",
             )
         return settled
