@@ -106,12 +106,15 @@ def prepare(items: Iterable[Record | Problem | RunInfo], redactor: Redactor) -> 
 
 def redacted_run(run: RunInfo, redactor: Redactor) -> RunInfo:
     content = run.model_dump(mode="json")
-    setup = content["setup"]
     # These are keyed by case id, and a case called "reset-password" holds no password.
-    by_case = [name for name in ("tests", "families") if isinstance(setup.get(name), dict)]
-    setup |= {name: [list(setup[name]), list(setup[name].values())] for name in by_case}
+    by_case = {
+        name: {redactor.redact_text(case): redactor.redact(about) for case, about in cases.items()}
+        for name, cases in content["setup"].items()
+        if name in ("tests", "families") and isinstance(cases, dict)
+    }
+    content["setup"] |= dict.fromkeys(by_case)
     content = redactor.redact(content)
-    content["setup"] |= {name: dict(zip(*content["setup"][name], strict=True)) for name in by_case}
+    content["setup"] |= by_case
     return RunInfo.model_validate(content)
 
 

@@ -105,8 +105,8 @@ def test_an_undone_discovery_can_be_made_again(grouped):
 
 def test_a_note_regroups_a_failure_unless_an_analyst_placed_it(grouped):
     grouped.move("key-1", "F2")
-    for trace_id in ("key-0", "key-1"):
-        grouped.note(trace_id, "Timed out after 30 seconds waiting for the payment gateway")
+    grouped.note("key-0", "Timed out after 30 seconds waiting for the payment gateway")
+    grouped.note("key-1", "Rate limit exceeded for organisation 4, retry later")
     grouped.note("key-2", "Nothing like anything else: the moon is made of cheese")
     assert grouped.undiscovered() == 2
     grouped.discover()
