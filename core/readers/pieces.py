@@ -27,7 +27,8 @@ def piece_of(line: int | None, value: Any) -> Piece:
     try:
         raw = encode(value)
     except BadRecordError as error:
-        return Piece(line, error)
+        # A copy has no traceback, which Dask would try to send to a worker.
+        return Piece(line, BadRecordError(error.cause, error.field))
     if len(raw) > limits.RECORD_BYTES:
         return Piece(line, BadRecordError(limits.too_large(limits.RECORD_BYTES)))
     return Piece(line, raw)
