@@ -62,6 +62,7 @@ PEM = "-----BEGIN {0} KEY-----\n{{}}\n-----END {0} KEY-----".format("RSA PRIVATE
 # Kind: how to make a value, and the wordings that it appears in.
 PRIVATE: dict[str, tuple[Maker, list[str]]] = {
     "email": (filled("~~~~.~~~~~@~~~~~.com", "~~~##+~~@mail.~~~~.co.uk", "~~é~~@~~~~.de"), ["{}"]),
+    "email, CJK": (filled("张伟@~~~~~.cn", "田中.太郎@~~~~.co.jp", "김민수@~~~~~.kr"), ["{}"]),
     "phone": (
         filled(
             *("(N##) N##-####", "N##-N##-####", "N##.N##.####", "+1 N## N## ####", "+1N##N######"),
@@ -91,18 +92,36 @@ PRIVATE: dict[str, tuple[Maker, list[str]]] = {
         [
             *("postgres://app:{}@db.internal/main", "https://x.test/?user=a&password={}&v=2"),
             *("DB_PASSWORD={}", '{{"password": "{}"}}', "my password is {}", "<pwd>{}</pwd>"),
+            *('{{"value": "{}", "name": "password"}}', "password:\n  {}\n"),
+            *("mysql -u root -p{} shop", "curl -u ann:{} x.test"),
         ],
     ),
+    "OAuth code": (filled("*" * 22, "^" * 20), ["https://x.test/done?code={}&state=1"]),
 }
+
+
+def labelled(make: Maker, *labels: str) -> Maker:
+    wordings = ("{} {}", "{}: {}", '{{"{}": "{}"}}')
+    return lambda rng: rng.choice(wordings).format(rng.choice(labels), make(rng))
+
+
 HARMLESS: dict[str, Maker] = {
     "timestamp": filled("17###########", "17#################", "2025-0N-1#T1#:0#:0#.###Z"),
     "order number": filled("ORD-########", "11#-#######-#######", "order N##-N##-####", "#" * 10),
-    "order number, 16 digits": filled("#" * 16),
+    "16-digit order number, labelled": labelled(
+        filled("#" * 16), "order", "order_id", "invoice", "tracking number", "reference", "id"
+    ),
+    "16-digit order number, unlabelled": filled("#" * 16),
     "long decimal": lambda rng: repr(rng.uniform(-500, 500)),
     "UUID": lambda rng: str(uuid.UUID(int=rng.getrandbits(128))),
     "hash or span id": filled("^" * 16, "^" * 32, "^" * 40, "call_" + "*" * 24),
-    "version": filled("#.##.#", "v#.#.#.#", "version N.#.#.##", "pkg==N.#.#.#", "react@18.#.#"),
-    "version, four bare parts": filled("N.#.#.##"),
+    "version": filled(
+        "#.##.#", "v#.#.#.#", "version N.#.#.##", "pkg==N.#.#.#", "react@18.#.#", "Chrome/1##.0.0.0"
+    ),
+    "four-part version, labelled": labelled(
+        filled("N.#.#.##"), "version", "build", "release", "firmware", "app", "sdk"
+    ),
+    "four-part version, unlabelled": filled("N.#.#.##"),
     "file name": filled("logo@2x.png", "~~~~@3x.webp", "sk-learn-~~~~~-~~~~~~~~.md"),
     "private address": filled("10.#.N#.N", "192.168.#.N#", "127.0.0.1:8###", "fe80::^^^^"),
     "money and measures": filled("$N,###.##", "+N.####", "N# ### ###", "+N#.######, -N#.######"),
@@ -187,6 +206,7 @@ HOSTILE: dict[str, Callable[[int], str]] = {
                 "2001:",
             ),
             *("password=", "token: ", '"secret":[', "'phone':{", "pin is ", "DE00 ", "cookie:a"),
+            *("mysql -pa ", "curl ", "'value':'a','name':'pwd',", "pwd: |\n ", "张@"),
             PEM.partition("\n")[0],
         )
     },

@@ -15,6 +15,7 @@ _INNER = r"['\x01-\x05]"
 _SEPARATORS = (
     # OpenTelemetry attributes and HAR headers put the name in one field and the value in another.
     rf"{_QUOTE},\s*(?:{_QUOTE}type{_QUOTE}: ?{_QUOTE}\w+{_QUOTE},\s*)?{_QUOTE}value{_QUOTE}: ?",
+    rf"{_INNER}?\r?\n +value: +",
     rf"{_QUOTE}\s*:\s*",
     rf"(?:{_INNER}\]?|\*\*|[).])? *(?:=>|:=|[:=])(?:\*\*)?[ \t]*",
     rf"{_QUOTE}, ?",
@@ -28,7 +29,8 @@ def label_pattern(extra_names: list[str]) -> str:
     """Matches the end of a telling name, as group 1, and what leads from it to a value."""
     endings = "|".join([ENDINGS, *(name.replace("_", "[ _.-]*") for name in extra_names)])
     # After a mere space, only something with a digit in it can be a value.
-    separators = "|".join([*_SEPARATORS[:-1], ">", r" (?:[a-z]+ )?[^\s\"\d]*\d"])
+    spaced, ends_object = r" (?:[a-z]+ )?[^\s\"\d]*\d", rf"{_QUOTE}\s*\}}"
+    separators = "|".join([*_SEPARATORS[:-1], ">", spaced, ends_object])
     return f"(?i)({endings})(?:{separators})"
 
 
@@ -73,7 +75,22 @@ _SCHEMA = _compile(
 )
 # The quote after `Enter password: ` closes that prompt, and opens no value.
 _END_OF_STRING = _compile(rf"{_INNER}[\]}})]*(?:[,:]\s*(?:{_INNER}|[\[{{])|: |\")")
-_HEADER_PAIR = _compile(rf"[\[,] ?[\[(]b?{_QUOTE}(?:\w+-[\w-]+|authorization|cookie)\Z")
+_HEADER_PAIR = _compile(
+    rf"[\[,] ?[\[(]b?{_QUOTE}(?:x-[\w-]+|(?:\w+-)*(?:authorization|(?:api|subscription)-key)"
+    r"|(?:set-)?cookie|(?:access|api|auth|csrf|private)-token|client-secret)\Z"
+)
+_ENDS_NAME = _compile(rf"{_QUOTE}\s*[,}}]")
+_VALUE_FIRST = _compile(
+    rf"{_QUOTE}value(?P<value>{_QUOTE})\s*:\s*(?:\[\s*|\{{\s*{_QUOTE}\w+{_QUOTE}\s*:\s*)?"
+    rf"(?:(?P<quote>{_QUOTE})(?:(?!(?P=quote))[^\"])*+(?P=quote)|[\d.]++)(?:\s*[\]}}])?,\s*"
+    rf"(?:{_QUOTE}\w+{_QUOTE}\s*:\s*{_QUOTE}?\w*{_QUOTE}?,\s*){{0,3}}?"
+    rf"{_QUOTE}(?:name|key|header){_QUOTE}\s*:\s*{_QUOTE}[\w .-]++"
+)
+# In YAML a value may stand alone on the next line, or fill a block of equally indented lines.
+_NEXT_LINE = _compile(
+    rf" *\r?\n +(?:- )?(?=(?:{_INNER}[^\n{QUOTES}]+{_INNER}|[^\s{QUOTES}]+(?<!:)) *[\r\n{QUOTES}])"
+)
+_BLOCK = _compile(r"[|>][-+]? *\r?\n( +)([^\r\n\"\x01]++(?:\r?\n\1[^\r\n\"\x01]++)*+)")
 _DESCRIPTIVE_KEYS = (b"type", b"name", b"status", b"method", b"scheme", b"domain", b"path")
 _PERSONAL = {
     CODE: _compile(r"\d{3,8}(?![\w-]|\.\d)"),
@@ -89,12 +106,20 @@ def labelled_values(text: bytes, label: Any, kind_of: Callable[[str], str | None
     spans: list[Span] = []
     # What has been read is not read again, so that nested names cost linear time.
     read_to: dict[str, int] = {}
+    earlier_values: dict[int, int] | None = None
     position = 0
     while match := label.search(text, position):
         start, position = match.span(1)
         before = _NAME_START.match(text[max(start - 64, 0) : start][::-1])
         name = text[start - (before.end() if before else 0) : position].decode()
         if (kind := kind_of(name)) and position >= read_to.get(kind, 0):
+            if _ENDS_NAME.match(text, position):
+                if earlier_values is None:
+                    earlier_values = {
+                        m.end(): m.start("value") for m in _VALUE_FIRST.finditer(text)
+                    }
+                if position in earlier_values:
+                    spans += _values_after(text, name, kind, earlier_values[position])[0]
             found, read_to[kind] = _values_after(text, name, kind, position)
             spans += found
             if found and found[0].kind == SECRET and found[0].end == read_to[kind]:
@@ -108,6 +133,13 @@ def _values_after(text: bytes, name: str, kind: str, position: int) -> tuple[lis
     if match is None or not _is_label(text, name, kind, match):
         return [], position
     separator, start = match[0], match.end()
+    if separator.endswith(b"value: ") and b"\n" in separator:
+        separator = b": "
+    if separator.strip() == b":":
+        if kind not in _PERSONAL and (block := _BLOCK.match(text, start)):
+            return _secret(text, *block.span(2)), block.end()
+        if below := _NEXT_LINE.match(text, start):
+            start = below.end()
     if prefix := _STRING_PREFIX.match(text, start):
         start = prefix.end()
     opener, in_document = text[start : start + 1], separator.startswith(b'"')

@@ -31,6 +31,7 @@ _FILE_TYPES = frozenset(
 _BEFORE_ADDRESS = re.compile(rb".*(?:%(?!2[Bb])[0-9A-Fa-f]{2}|\.\.)|[.+'%-]*")
 _REDACTED = re.compile(rb"redacted-[0-9a-f]{12}(?:@|%40)example\.com\Z")
 _HOST = re.compile(rb".+\.[A-Za-z]{2,}")
+_HOST_BEFORE_ANOTHER = re.compile(rb".+?\.[A-Za-z]{2,}(?=-)")
 _RELEASE = re.compile(rb"v?\d+\.\d+")
 _URL_LOGIN = re.compile(rb"://[^\s/@\"]*:\Z")
 
@@ -38,6 +39,8 @@ _URL_LOGIN = re.compile(rb"://[^\s/@\"]*:\Z")
 def _email(text: bytes, start: int, end: int) -> tuple[int, int] | None:
     """Tell an address from `logo@2x.png`, `react@18.2.0-rc.x`, `git@host` and a URL's login."""
     local, _, domain = text[start:end].replace(b"%40", b"@").rpartition(b"@")
+    if text.startswith(b"@", end) and (host := _HOST_BEFORE_ANOTHER.match(domain)):
+        end, domain = end - len(domain) + host.end(), host[0]
     stem, _, ending = domain.rpartition(b".")
     if ending.lower() in _FILE_TYPES:
         host = _HOST.match(stem)
@@ -50,6 +53,17 @@ def _email(text: bytes, start: int, end: int) -> tuple[int, int] | None:
         return None
     skipped = _BEFORE_ADDRESS.match(text, start, start + len(local) - 1)
     return (skipped.end() if skipped else start), end
+
+
+_BEFORE_CJK_ADDRESS = re.compile(
+    ".*(?:是|邮箱|郵箱|联系|发给|发送到|发送至|メールは|アドレスは)(?=[^@]{3})".encode()
+)
+
+
+def _cjk_email(text: bytes, start: int, end: int) -> tuple[int, int] | None:
+    """These scripts put no space before an address, so only the usual lead-ins show its start."""
+    lead_in = _BEFORE_CJK_ADDRESS.match(text, start, text.index(b"@", start))
+    return _email(text, lead_in.end() if lead_in else start, end)
 
 
 _ISSUER = re.compile(
@@ -67,8 +81,27 @@ def is_card(digits: bytes) -> bool:
     return total % 10 == 0 and _ISSUER.fullmatch(digits) is not None
 
 
+_REFERENCES = rb"order|ord|invoice|inv|tracking|ticket|ref|reference|sku|part|serial|isbn"
+_THEN_NUMBER = rb"(?:[ _]?(?:id|number|no))?(?: is)?[\"'\x01-\x05#:=. -]{1,6}\Z"
+_REFERENCE = re.compile(rb"\b(?:%s)%s" % (_REFERENCES, _THEN_NUMBER), re.IGNORECASE)
+_LONG_REFERENCE = re.compile(
+    rb"(?:(?<![a-z])(?:%s|transaction|shipment|booking|receipt)|\bid)%s"
+    % (_REFERENCES, _THEN_NUMBER),
+    re.IGNORECASE,
+)
+_OF_PAYMENT = re.compile(rb"card|pay|paid|visa|amex|credit|debit", re.IGNORECASE)
+
+
+def _is_reference(text: bytes, start: int) -> bool:
+    """Whether a number is labelled as an order's or the like, with no talk of paying nearby."""
+    near = max(start - 48, 0)
+    return bool(_LONG_REFERENCE.search(text, near, start)) and not _OF_PAYMENT.search(
+        text, near, start
+    )
+
+
 def _card(text: bytes, start: int, end: int) -> tuple[int, int] | None:
-    if text[end : end + 1].isalnum():
+    if text[end : end + 1].isalnum() or (is_card(text[start:end]) and _is_reference(text, start)):
         return None
     if whole := _WHOLE_FLOAT.match(text, end):
         return (start, whole.end()) if is_card(text[start:end]) else None
@@ -109,11 +142,6 @@ def _iban(text: bytes, start: int, _: int) -> tuple[int, int] | None:
     return match.span() if int(number) % 97 == 1 else None
 
 
-_REFERENCE = re.compile(
-    rb"\b(?:order|ord|invoice|inv|tracking|ticket|ref|reference|sku|part|serial|isbn)"
-    rb"(?:[ _]?(?:id|number|no))?(?: is)?[\"'\x01-\x05#:=. -]{1,6}\Z",
-    re.IGNORECASE,
-)
 _EXTENSION = re.compile(rb"(?:x|ext)\.? ?\d{1,6}\b", re.IGNORECASE)
 
 
@@ -164,8 +192,9 @@ def _ssn(text: bytes, start: int, end: int) -> tuple[int, int] | None:
 
 _DOCUMENTATION = (b"192.0.2.", b"198.51.100.", b"203.0.113.", b"2001:db8:")
 _VERSION = re.compile(
-    rb"(?:(?:version|\bver|\bv|release|build|firmware|section)(?: is)?[\"'\x01-\x05:=. ]{1,6}"
-    rb"|[=~<>]=|-cu\d\d +|(?:chrome|edg|safari|firefox|opr)/)\Z",
+    rb"(?:(?:version|release|build|firmware|section|sdk|(?<![a-z])(?:ver|v|app|fw|driver|kernel))"
+    rb"(?:[ _]?(?:number|no|name|id))?(?: is)?[\"'\x01-\x05#:=. ]{1,6}"
+    rb"|[=~<>]=|-cu\d\d +|(?:chrome|chromium|crios|edge?|safari|firefox|opr|version|sdk|app)/)\Z",
     re.IGNORECASE,
 )
 
@@ -221,6 +250,33 @@ def _not_a_variable(text: bytes, start: int, end: int) -> tuple[int, int] | None
     return None if _VARIABLE_OR_PORT.match(text, start) else (start, end)
 
 
+_NO_PASSWORD = re.compile(
+    rb"\$[A-Z_]+|\$?[({<].*|\*+|\d+:\d+|rint[0f]?|erm|ath|rune"  # Also docker's and find's `-p`.
+)
+
+
+def _argument(text: bytes, start: int, end: int) -> tuple[int, int] | None:
+    """A password on a command line, without its quotes."""
+    if text[start] in b"'\x01\x02\x05":
+        start, end = start + 1, end - 1
+    elif end - start > 1 and text[end - 1] == ord(";"):
+        end -= 1
+    return None if _NO_PASSWORD.fullmatch(text, start, end) else (start, end)
+
+
+_OF_SIGNING_IN = re.compile(rb"auth|callback|redirect|login|/cb\b|[?&;]state=", re.IGNORECASE)
+
+
+def _authorization_code(text: bytes, start: int, end: int) -> tuple[int, int] | None:
+    """Tell OAuth's `code` from a coupon or an error's name, by its length or by its URL."""
+    if end - start >= 16 or _OF_SIGNING_IN.search(text, max(start - 80, 0), end + 12):
+        return _not_words(text, start, end)
+    return None
+
+
+_CJK = r"\x{3005}\x{3041}-\x{30FF}\x{3400}-\x{9FFF}\x{AC00}-\x{D7A3}"
+_OTHER_ARGUMENTS = r"\s(?:(?:[^\"|;&\n]|&[^&\"]|\\\n)*?\s)??"
+_ARGUMENT = rf"('[^'\"\n]+'|[\x01\x02\x05][^\n{QUOTES}]+[\x01\x02\x05]|[^\s`{QUOTES}]+)"
 _LETTER = r"A-Za-z\x{C0}-\x{24F}\x{370}-\x{52F}"
 _NO_WORD = r"[^A-Za-z0-9]"
 _NO_NUMBER = r"(?:[^A-Za-z0-9.]|[^0-9]\.|%20)"
@@ -246,6 +302,12 @@ SHAPES = (
         rf"[{_LETTER}0-9_.+%-]+(?:'[{_LETTER}0-9_.+-]+)?(?:@|%40)"
         rf"(?:[{_LETTER}0-9-]+\.)+[{_LETTER}]{{2,}}",
         _email,
+    ),
+    Shape(
+        "email",
+        rf"[{_LETTER}0-9_.+-]*(?:[{_CJK}]+[._-])?[{_CJK}]+@(?:[{_LETTER}{_CJK}0-9-]+\.)+"
+        rf"(?:[{_LETTER}]{{2,}}|中国|中國|公司|网络|广告|香港|台灣|日本|한국)",
+        _cjk_email,
     ),
     Shape("card", rf"{_NO_NUMBER}([2-6]\d{{12,}})", _card),
     Shape(
@@ -294,6 +356,14 @@ SHAPES = (
     ),
     Shape(SECRET, rf"://[^\s/:{QUOTES}]*:([^\s/{QUOTES}]+|[^\s@{QUOTES}]+)@", _not_a_variable),
     Shape(SECRET, rf"\s(?:-u|--user)[ =]['\x01]?[\w.@-]+:([^\s{QUOTES}]{{5,}})", _not_a_variable),
+    Shape(
+        SECRET,
+        rf"\bcurl{_OTHER_ARGUMENTS}(?:-[fikLsSv]*[uU] *|--(?:proxy-)?user[ =])"
+        rf"['\x01\x02\x05]?[^\s:{QUOTES}]*:{_ARGUMENT}",
+        _argument,
+    ),
+    Shape(SECRET, rf"\b(?:mysql|mariadb)[a-z-]*{_OTHER_ARGUMENTS}-p{_ARGUMENT}", _argument),
+    Shape(SECRET, r"(?:[?&#]|&amp;)code=([\w%.~+/=-]{5,}[\w=-])", _authorization_code),
     Shape(SECRET, r"[?&](?i:key|pass|pw|sig|(?:x-[a-z]+-)?signature)=([\w%.~+/=-]{6,})"),
     Shape(SECRET, r"hooks\.slack\.com/services/([\w/]{20,})"),
 )

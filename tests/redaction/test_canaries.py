@@ -5,6 +5,7 @@ import io
 import json
 import tempfile
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -143,6 +144,39 @@ def test_no_canary_in_a_table_or_its_header_is_stored(watched, suffix):
     assert canaries_under(watched) == set()
 
 
+@pytest.mark.parametrize("suffix", ["frame", "csv", "parquet", "jsonl"])
+def test_no_canary_in_a_phoenix_export_is_stored(watched, suffix):
+    call = {"tool_call.function.name": EMAIL, "tool_call.function.arguments": json.dumps(FIELDS)}
+    message = {"message.role": "assistant", "message.content": EVERYTHING}
+    texts = ["context.trace_id", "name", "status_message", "attributes.llm.model_name"]
+    texts += ["attributes.input.value", "attributes.output.value", "attributes.session.id"]
+    texts += [f"eval.{EMAIL}.label", f"eval.{EMAIL}.explanation"]
+    frame = pd.DataFrame(
+        dict.fromkeys(texts, EVERYTHING)
+        | {
+            "context.span_id": [EMAIL, PHONE, "tool"],
+            "parent_id": [None, EMAIL, EMAIL],
+            "span_kind": ["AGENT", "LLM", "TOOL"],
+            "start_time": "2025-01-01T00:00:00Z",
+            "status_code": "ERROR",
+            "attributes.metadata": json.dumps(FIELDS),
+            "attributes.llm.output_messages": [
+                None,
+                [message | {"message.tool_calls": [call]}],
+                None,
+            ],
+        }
+    )
+    file = upload(f"{EMAIL}.{suffix}", b"")
+    as_lines = partial(frame.to_json, orient="records", lines=True)
+    {"parquet": frame.to_parquet, "jsonl": as_lines}.get(suffix, frame.to_csv)(file, index=False)
+    project = workbench.open(watched)
+    result = project.ingest(frame if suffix == "frame" else file)
+    assert (result.formats, result.stored) == (["otlp"], 1)
+    assert stand_ins(project.trace(project.traces().trace_id[0]).to_dict())
+    assert canaries_under(watched) == set()
+
+
 def test_no_canary_survives_from_import_to_export(watched, tmp_path, cli, monkeypatch):
     bad = [
         {"input": "a", "outcome": {"status": EMAIL}},
@@ -171,6 +205,13 @@ def test_no_canary_survives_from_import_to_export(watched, tmp_path, cli, monkey
     drafted = [test["test_id"] for test in cli.json("tests", "list")]
     cli("tests", "approve", *drafted)
     cli("export", "--format", "jsonl", "--out", "exported")
+    (watched / "agent.py").write_text("def answer(request):\n    return 'Hello'\n")
+    project.add_target("agent", "python", path="agent.py", function="answer")
+    for format in ("promptfoo", "pytest", "suite"):
+        files = project.export(format, watched / format).files
+        assert any(stand_ins(Path(file).read_text()) for file in files)
+    report = project.report(watched / "report.html", transcripts=True)
+    assert project.redactor().redact_text(PHONE) in report.read_text()
     cli("runs", "export", project.runs().name[0], "--out", "run.jsonl")
     shown += [
         cli(*command.split(), "--json")

@@ -24,6 +24,10 @@ GONE = "[secret-removed]"
 
 BY_SHAPE = [
     *[("email", v) for v in (EMAIL, "JOSÉ+tag@Mail.example.co.uk", "o'neil@a.ie", "a%40b.org")],
+    *[
+        ("email", v)
+        for v in ("张伟@shop.cn", "田中.太郎@shop.jp", "김민수@shop.kr", "用户@例子.中国")
+    ],
     *[("phone", v) for v in (PHONE, "415.867.5309", "1-415-867-5309", "+14158675309")],
     *[("phone", v) for v in ("+44 (0)20 7946 0958", "020 7946 0958", "06 12 34 56 78")],
     *[("card", v) for v in (CARD, CARD.replace(" ", ""), "3782-822463-10005")],
@@ -69,6 +73,14 @@ def test_a_value_has_one_stand_in_however_it_is_encoded(kind, value):
         "curl -H 'X-Api-Key: {}' x.test",
         "curl -u admin:{} x.test",
         "login --password {} now",
+        "mysql -u root -p{} shop",
+        "mysqldump -p'{}' shop",
+        "https://x.test/callback?code={}&state=1",
+        "db:\n  password:\n    {}\n  host: a",
+        "api_key:\n  '{}'\n",
+        "token: >-\n  {}\nnext: 1",
+        "- name: DB_PASSWORD\n  value: {}\n- name: HOST",
+        "{{'value': '{}', 'name': 'password'}}",
         "My password is {}.",
         "Change my password to {} please",
         "<auth><password>{}</password></auth>",
@@ -100,6 +112,12 @@ def test_a_secret_is_known_by_its_label(wording):
         ("My password is {}. Thanks", "swordfish"),
         ("Password: {} for now", "swordfish"),
         ("authorization: bearer {}", "abcdefgh"),
+        ("curl -u user:{} x.test", "pass"),
+        ("curl -X POST 'x.test?a&b' \\\n -suann:{}", "pw"),
+        ("mysql -p{}", "SECRET"),
+        ("https://x.test/?code={}", FILLER),
+        ("password:\n  {}", "swordfish"),
+        ("password: |\n  {}\nuser: ann", "two words\n  and more"),
         ('{{"user": "ann", "pass": "{}"}}', "hunter22"),
     ],
 )
@@ -115,6 +133,10 @@ def test_a_secret_that_looks_like_something_else_is_removed(wording, secret):
         lambda value: {"credentials": {"type": "login", "inner": {"value": value}}, "n": "kept"},
         lambda value: {"key": "http.request.header.authorization", "value": {"stringValue": value}},
         lambda value: {"key": "db.password", "type": "string", "value": value},
+        lambda value: [{"value": "kept", "name": "user"}, {"value": value, "name": "password"}],
+        lambda value: {"Value": value, "type": "text", "Key": "X-Api-Key", "enabled": True},
+        lambda value: {"value": {"stringValue": value}, "key": "db.password"},
+        lambda value: {"value": [value], "header": "Authorization"},
         lambda value: [["X-Auth-Token", value]],
     ],
 )
@@ -186,12 +208,41 @@ def test_every_spelling_shares_a_stand_in(spellings):
         {"password": {"type": "string", "description": "Their password"}},
         {"required": ["password", "email"], "prompt": "Enter password:", "next": "x"},
         '{"prompt": "Enter password: ", "next": ["Your token: "]}',
+        "mysql -u root -p shop; mysql -P3306 -p$DB_PASS; docker run --name mysql -p3306:3306",
+        "find /var/lib/mysql -print; curl x.test && docker run -u 1000:1000 a; curl -u a:$PW",
+        "https://x.test/?code=SUMMER2024 https://x.test/callback?code=access_denied",
+        "auth:\n  username: ann\npassword:\n  minimum_length: 12\ntoken:\n  The one to send.",
+        "图标@2x.png 谢谢@张伟.你好",
+        [{"value": "kept", "name": "user"}, {"name": "password"}],
+        ["reset-password", "email"],
         {"payment_id": "credit_card_4421486", "date": "1990-04-05"},
     ],
     ids=str,
 )
 def test_harmless_values_are_left_alone(value):
     assert redactor.redact(value) is value
+
+
+@pytest.mark.parametrize(
+    ("value", "keeping", "doubtful"),
+    [
+        (
+            "8.0.1.22",
+            "version,build,build_number,release,firmware,app,App version,appVersion,app_ver,sdk",
+            "from,host,client_ip,app_server,whatsapp,id",
+        ),
+        (
+            CARD.replace(" ", ""),
+            "order,order_id,orderNumber,work_order,invoice,invoice no,tracking,reference,id,ID",
+            "with,account,user_id,card_id,card id,payment_reference,the card for my order",
+        ),
+    ],
+)
+def test_a_label_settles_an_ambiguous_number(value, keeping, doubtful):
+    for label in f"{keeping},{doubtful}".split(","):
+        for held in (f"{label} {value}", f"{label}: {value}", json.dumps({label: value})):
+            assert (value in redactor.redact(held)) == (label in keeping.split(",")), held
+    assert redactor.redact(value) != value
 
 
 def test_an_address_in_a_file_name_is_found():
@@ -204,6 +255,7 @@ def test_a_card_is_found_between_other_numbers():
 
 def test_values_that_touch_each_other_are_both_found():
     assert [f.kind for f in redactor.findings(SSN + JWT)] == ["ssn", "secret"]
+    assert redactor.redact(f"{EMAIL}-{EMAIL}") == "-".join(redactor.redact([EMAIL, EMAIL]))
 
 
 def test_stand_ins_depend_on_the_value_and_the_key():
