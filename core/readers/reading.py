@@ -29,7 +29,7 @@ from workbench.core.readers.records import (
 from workbench.core.readers.registry import format_named
 from workbench.core.readers.sources import Source, find_sources, is_location
 from workbench.core.readers.spans.grouping import SpanGroups, find_spans
-from workbench.core.readers.tables.layout import columns_of, plan, remembered_for
+from workbench.core.readers.tables.layout import columns_of, other_reading, plan, remembered_for
 from workbench.core.readers.tables.names import field_named
 from workbench.core.readers.tables.rows import CHAT, TABLE
 
@@ -113,6 +113,7 @@ class Reading:
             )
             layout = plan(source.name, found.sample, settled.mapping, settled.pass_at)
             info.mapping, info.pass_at = layout.mapping, layout.pass_at
+            info.notice = None if settled.mapping else other_reading(layout)
             if (options.mapping or options.pass_at is not None) and settled not in self.to_remember:
                 self.to_remember.append(settled)
         context = Context(source.stem, options.model_copy(update={"remembered": []}), layout)

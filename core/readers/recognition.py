@@ -18,6 +18,7 @@ from workbench.core.readers.batches import as_record, records_in
 from workbench.core.readers.format import WRONG_SHAPE, Format
 from workbench.core.readers.formats.message_log import CONVERSATION_IDS
 from workbench.core.readers.messages import is_message
+from workbench.core.readers.pages import OF_RESULTS, contents_of, cut_pages
 from workbench.core.readers.pieces import Piece, cut_lines, cut_values, piece_of
 from workbench.core.readers.records import BadRecordError, Json, ReadOptions
 from workbench.core.readers.registry import all_formats, format_named, format_names
@@ -32,7 +33,6 @@ from workbench.core.readers.values import first, objects, parse
 SAMPLE_RECORDS = 1000
 _HEAD_BYTES = 2 * limits.MEGABYTE
 _VOTERS = 50
-_OF_RESULTS = ("results", "records", "rows", "samples", "cases", "traces")
 
 
 @dataclass
@@ -190,10 +190,27 @@ def _json_lines(source: Source, head: bytes, options: ReadOptions) -> Recognised
     if all(map(_is_bare_message, sample)):
         whole = [{"messages": sample}]
         return Recognised(choose_format(whole, options), whole, partial(_one_conversation, source))
+    if not any(map(_format_of, sample[:_VOTERS])) and (paged := _paging(sample, options)):
+        sample = sample_of(source.name, cut_pages([head], *paged))
+        return Recognised(
+            choose_format(sample, options), sample, lambda: cut_pages(source.chunks(), *paged)
+        )
     found = choose_format(sample, options)
     return Recognised(
         found, sample, lambda: cut_lines(source.chunks(), found.record_bytes), by_line=True
     )
+
+
+def _paging(pages: list[Json], options: ReadOptions) -> tuple[int, str] | None:
+    """The depth and the keys of the records in these envelopes, unless the user maps those."""
+    if remembered_for(pages, options.remembered):
+        return None
+    for page in pages[:3]:
+        is_mapped = any(column_of(path, page) in page for path in options.mapping.values())
+        found = None if is_mapped else contents_of(page)
+        if found and (key := _lists_of_records(found[0], None)):
+            return found[1], key
+    return None
 
 
 def _one_conversation(source: Source) -> Iterator[Piece]:
@@ -232,6 +249,8 @@ def _json_objects(source: Source, head: bytes, options: ReadOptions) -> Recognis
     if own and found is own and (limit := own.record_bytes) > limits.RECORD_BYTES:
         return Recognised(own, [start], lambda: cut_values(source.chunks(), 1, limit))
     mapped = {column_of(path, start) for path in options.mapping.values()}
+    if own is None and (paged := _paging([start], options)):
+        return _values(source, head, options, *paged)
     if (own is None or own.name in ("native", "table", "chat")) and holds_rows(start):
         sample = sample_of(source.name, row_pieces(source))
         return Recognised(choose_format(sample, options), sample, partial(row_pieces, source))
@@ -246,7 +265,7 @@ def _lists_of_records(start: Json, own: Format | None) -> str | None:
     if own is not None:
         # A report may state its prompt above its results.
         is_report = own.name == "table" and "output" not in map(field_of, start)
-        lists = {key: found for key, found in lists.items() if is_report and key in _OF_RESULTS}
+        lists = {key: found for key, found in lists.items() if is_report and key in OF_RESULTS}
     usual = max(lists.values(), key=len, default=[{}])[0].keys()
     records = [key for key, found in lists.items() if 3 * len(usual & found[0]) >= 2 * len(usual)]
     others = "|".join(re.escape(key) for key in start if key not in records)

@@ -45,6 +45,8 @@ class FileInfo:
     columns: list[str] | None = None
     mapping: dict[str, str] | None = None
     pass_at: float | None = None
+    notice: str | None = None
+    """How it was read and how to get the other reading, where it has two. Not yet redacted."""
 
 
 @dataclass(slots=True)

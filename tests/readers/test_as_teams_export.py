@@ -163,3 +163,46 @@ def test_rules_see_trouble_as_providers_record_it(kind, record, matches, tmp_pat
 )
 def test_a_single_record_is_not_taken_for_a_table(record, write):
     assert load(write("a.json", json.dumps(record))).trace.input_text
+
+
+ENVELOPES = [
+    lambda rows: {"data": rows, "meta": {"page": 1}},
+    lambda rows: {"success": True, "data": {"traces": rows, "id": 1}, "meta": {"sort": ["id"]}},
+    lambda rows: {"result": {"conversations": rows}},
+]
+
+
+@pytest.mark.parametrize("envelope", ENVELOPES)
+def test_records_in_an_envelope_or_in_pages_are_read(envelope, write):
+    expected = gist(load(ROWS))
+    assert gist(load(write("a.json", json.dumps(envelope(ROWS), indent=1)))) == expected
+    pages = json_lines(map(envelope, [ROWS[:1], ROWS[1:], []]))
+    assert gist(load(write("b.jsonl", pages))) == expected
+
+
+def test_a_bad_page_costs_no_other(write):
+    page = json_lines([{"data": ROWS}])
+    loaded = load(write("a.jsonl", f'{page}{page[:22]}\n{{"error": "Slow down"}}\n{page}'))
+    assert [record.line for record in loaded.records] == [1, 1, 4, 4]
+    assert [problem.line for problem in loaded.problems] == [2, 3]
+
+
+def test_a_record_that_holds_a_list_is_no_page(write):
+    judged = write("a.jsonl", json_lines([{"task": "t", "passed": False, "results": ROWS}] * 2))
+    assert load(judged).statuses == {"failure": 2}
+    mapped = write("b.jsonl", json_lines([{"q": "Why?", "items": ROWS}] * 2))
+    assert [t.input_text for t in load(mapped, mapping={"input": "q"}).traces] == ["Why?"] * 2
+
+
+def test_verdict_columns_that_may_be_models_say_how_they_were_read(write):
+    path = write("a.csv", "question,alpha_pass,beta_pass\nq,true,false\n")
+    loaded = load(path)
+    assert (loaded.trace.run, loaded.trace.status) == (None, "failure")
+    assert loaded.file.notice.endswith("--map runs=alpha_pass,beta_pass")
+    wide = load(path, mapping={"runs": "alpha_pass,beta_pass"})
+    assert [(t.run, t.status) for t in wide.traces] == [
+        ("alpha_pass", "success"),
+        ("beta_pass", "failure"),
+    ]
+    assert wide.file.notice is None
+    assert load(write("b.csv", "input,output,a_pass,b_pass\nq,r,1,0\n")).file.notice is None

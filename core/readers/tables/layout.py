@@ -1,6 +1,7 @@
 """What a table's columns mean: guessed from names and values, then as the user says."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -126,6 +127,24 @@ def plan(name: str, sample: list[Json], given: dict[str, str], pass_at: float | 
         day_comes_first(_values(sample, fields.get("recorded_at"))),
         binary_score=bool(fields.get("score")) and all(verdict(score) for score in scores),
         seen=frozenset(columns),
+    )
+
+
+def other_reading(layout: Layout) -> str | None:
+    """`alpha_pass,beta_pass` may be two checks of one answer, or one check of two models."""
+    if layout.fields.keys() & {"output", "messages", "run"}:
+        return None
+    checks = [
+        column
+        for key, column in layout.fields.items()
+        if key.partition(".")[0] in ("status", "evaluations") and not field_of(column)
+    ]
+    if layout.runs or len(checks) < 2:
+        return None
+    return (
+        f"The columns {', '.join(checks)} were read as checks of one answer, which must pass them"
+        " all. If each is a model or a version, take the import back and repeat it with"
+        f" --map {shlex.quote('runs=' + ','.join(checks))}"
     )
 
 
