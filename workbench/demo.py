@@ -102,6 +102,8 @@ def _mark_sample(team: Project) -> None:
 
 def _triage(team: Project) -> None:
     failures, tests = team.failures().dropna(subset="family_id"), team.tests()
+    for trace_id in failures.trace_id[:24]:
+        team.confirm(trace_id)
     covered = []
     rolled_out = START + timedelta(days=ROLLOUT_DAYS[1])
     for decided in _TRIAGE:
@@ -120,8 +122,6 @@ def _triage(team: Project) -> None:
                 team.mark_fixed(family, rolled_out)
             elif decided.state == "confirmed":
                 team.confirm_family(family)
-    for trace_id in failures.trace_id[:24]:
-        team.confirm(trace_id)
     # The other drafts are left for the visitor to review.
     wanted = tests.family_id.isin(covered) | tests.family_id.isna()
     team.approve_tests(list(tests.test_id[tests.verified & wanted]))

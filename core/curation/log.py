@@ -5,8 +5,9 @@ rows of `active_edits`, so any edit can be undone without replaying the others.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 
@@ -36,6 +37,15 @@ _PHRASES = {
     "mark_fail": "Marked {traces} as failed",
     "mark_skip": "Skipped {traces} of the sample",
     "analyze": "Had a model describe {failures} and name {families}",
+    "decline_suggestion": "Declined the suggestion {subjects}",
+    "draft_tests": "Drafted {tests}",
+    "write_test": "Wrote {tests}",
+    "import_tests": "Imported {tests}",
+    "approve_tests": "Approved {tests}",
+    "reject_tests": "Rejected {tests}",
+    "edit_test": "Edited {tests}",
+    "correct_test": "Corrected {tests}",
+    "promote_to_baseline": "Made {subjects} the baseline",
     "note": "Wrote a note on {traces}",
 }
 
@@ -170,7 +180,8 @@ def _entries(db: Database, where: str, parameters: list[int], limit: int | None)
             len(page.members) AS failures, page.families, page.subjects,
             page.target IS NULL AND page.edit_id NOT IN (FROM active_edits) AS undone,
             original.kind AS original_kind,
-            (SELECT any_value(name) FROM family_names WHERE edit_id = original.edit_id) AS new_name
+            (SELECT any_value(name) FROM family_names WHERE edit_id = original.edit_id) AS new_name,
+            (SELECT any_value(local_id) FROM trace_rows WHERE key = page.members[1]) AS first_trace
         FROM page JOIN edits AS original ON original.edit_id = coalesce(page.target, page.edit_id)
         ORDER BY page.edit_id DESC
         """,
@@ -179,34 +190,28 @@ def _entries(db: Database, where: str, parameters: list[int], limit: int | None)
     names = dict(db.execute("SELECT family_id, name FROM family_titles").fetchall())
     edits = []
     for row in rows:
-        kind, subjects, name = row.pop("original_kind"), row.pop("subjects"), row.pop("new_name")
-        description = _describe(kind, subjects, name, row["failures"], row["families"], names)
         prefix = {"undo": "Undid: ", "redo": "Redid: "}.get(row["kind"], "")
-        edits.append(Edit(**row, description=prefix + description))
+        row["description"] = prefix + _describe(row, names)
+        edits.append(Edit(**{field.name: row[field.name] for field in fields(Edit)}))
     return edits
 
 
-def _describe(
-    kind: str,
-    subjects: list[str],
-    new_name: str | None,
-    count: int,
-    families: list[str],
-    names: dict[str, str],
-) -> str:
-    if kind not in _PHRASES:
-        things = _listed(subjects) or counted(count, "trace") * bool(count)
-        return ": ".join(filter(None, [kind.replace("_", " ").capitalize(), things]))
-    titles = [f"“{names[family]}”" for family in families]
-    return _PHRASES[kind].format(
-        failures=counted(count, "failure"),
-        traces=counted(count, "trace"),
-        families=counted(len(families), "family", "families"),
+def _describe(row: dict[str, Any], names: dict[str, str]) -> str:
+    kind, subjects, count = row["original_kind"], row["subjects"], row["failures"]
+    only = row["first_trace"] if count == 1 else None
+    titles = [f"“{names[family]}”" for family in row["families"]]
+    about = "{subjects}" if subjects else "{traces}"
+    return _PHRASES.get(kind, f"{kind.replace('_', ' ').capitalize()}: {about}").format(
+        failures=only or counted(count, "failure"),
+        traces=only or counted(count, "trace"),
+        tests=f"test {subjects[0]}" if len(subjects) == 1 else counted(len(subjects), "test"),
+        families=counted(len(titles), "family", "families"),
+        subjects=_listed(subjects),
         first=_listed(titles[:1]),
         others=_listed(titles[1:]),
         all=_listed(titles),
-        first_id=_listed(families[:1]),
-        new_name=f"“{new_name}”",
+        first_id=_listed(row["families"][:1]),
+        new_name=f"“{row['new_name']}”",
     )
 
 

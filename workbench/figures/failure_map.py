@@ -52,7 +52,7 @@ def failure_map(
             kind(
                 name=name,
                 marker={"color": shade, "size": size, "opacity": opacity},
-                unselected={"marker": {"opacity": opacity * 0.3}},
+                unselected={"marker": {"opacity": opacity * 0.4}},
                 **_dots(dots, selected),
             )
             for name, shade, opacity, dots in layers
