@@ -40,6 +40,8 @@ def ingest(
     """Store what was read, letting other programs use the project between commits."""
     formats = sorted({file.format for file in reading.files if file.format})
     writer = Writer(store, redactor, Origin(actor, [file.name for file in reading.files], formats))
+    notices = dict.fromkeys(file.notice for file in reading.files if file.notice)
+    writer.result.notices = [redactor.redact_text(notice) for notice in notices]
     repeats: Counter[tuple[str, str | None, str]] = Counter()
     traffic: list[pa.Table] = []
     results: dict[tuple[str, str], RunResult] = {}

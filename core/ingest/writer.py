@@ -37,6 +37,8 @@ class IngestResult:
     problems: list[Problem] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """How files that have two readings were read."""
     import_id: int | None = None
     """None where the import changed nothing."""
 

@@ -119,6 +119,11 @@ def show_preview(preview: ImportPreview) -> None:
     traces = ui.counted(len(preview.traces), "trace")
     extent = f"All {traces}" if preview.is_whole else f"The first {traces}"
     st.caption(f"{extent}, as they would be stored. Nothing is written until you import.")
+    if any(file.notice for file in preview.files):
+        st.info(
+            "Several verdict columns were read as checks of one answer. If each is a model, clear"
+            f" them and list them, with commas, under “{_TITLES['runs']}” in the other fields."
+        )
     with st.container(horizontal=True):
         for status, title in _STATUSES.items():
             st.metric(title, preview.statuses[status], border=True)

@@ -165,5 +165,7 @@ def _describe(cli: Session, result: "IngestResult", most_problems: int) -> None:
         f" {result.updated:,} updated, {counted(result.duplicates, 'duplicate')},"
         f" {result.rejected:,} rejected."
     )
+    for notice in result.notices:
+        cli.notice(notice)
     if result.runs:
         cli.say(f"{counted(len(result.runs), 'run')}: {', '.join(result.runs[:10])}")
