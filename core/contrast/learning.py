@@ -73,10 +73,10 @@ class Contrast(BaseModel):
         return made + [row for row in rows if row.actual is None]
 
     def _rows(self, trace: Trace, siblings: Sequence[Trace]) -> list[Row]:
-        made = counted_calls(trace)
+        known = references(trace, siblings)
+        made = counted_calls(trace) if known else {}
         options = (
-            [self._weigh(row) for row in pair(expected, made, self.compares)]
-            for expected in references(trace, siblings)
+            [self._weigh(row) for row in pair(expected, made, self.compares)] for expected in known
         )
         return min(options, key=_distance, default=[])
 

@@ -51,8 +51,9 @@ def signature(
 ) -> Signature:
     """The strongest account of a failure. `findings` are the messages of matched rules."""
     accounts = _accounts(trace, note, differences, findings)
-    source, text, title = next(accounts)
-    others = [other for kind, other, _ in accounts if kind != "input" and other != text]
+    source, text, wording = next(accounts, None) or _asked(trace)
+    title = wording if source == "contrast" else headline(wording)
+    others = [other for _, other, _ in accounts if other != text]
     tools = " ".join(dict.fromkeys(call.tool for call in trace.tool_calls))
     parts = [" | ".join(others)[:400], trace.input_text[:200], tools[:150], trace.output_text[:150]]
     return Signature(text, source, title, "\n".join(" ".join(part.split()) for part in parts))
@@ -61,7 +62,7 @@ def signature(
 def _accounts(
     trace: Trace, note: str | None, differences: Sequence[Difference], findings: Sequence[str]
 ) -> Iterator[tuple[Source, str, str]]:
-    """Source, text and title of each account of the failure, strongest first."""
+    """Source, text and the wording for a title of each account of the failure, strongest first."""
     yield from _said("note", [note])
     # A crash comes before the contrast: the calls that are missing are only its consequence.
     yield from _said("message", [trace.outcome.error])
@@ -72,13 +73,16 @@ def _accounts(
     yield from _said("note", [trace.outcome.feedback.comment if trace.outcome.feedback else None])
     yield from map(_contrasted, [d for d in differences if d.kind == "missing_output"][:1])
     for text in _behaviours(trace):
-        yield "behaviour", text, headline(text)
+        yield "behaviour", text, text
     if checks := sorted({e.name for e in failed if _informative(e.name.replace("_", " "))}):
         has_reference = trace.expected is not None and trace.expected.output is not None
         text = f"{'Wrong answer, by' if has_reference else 'Failed'} {', '.join(checks)}"
-        yield "behaviour", text, headline(text)
+        yield "behaviour", text, text
+
+
+def _asked(trace: Trace) -> tuple[Source, str, str]:
     asked = mask(trace.input_text) or "No details recorded"
-    yield "input", asked, headline(asked)
+    return "input", asked, asked
 
 
 def _said(source: Source, messages: Sequence[str | None]) -> Iterator[tuple[Source, str, str]]:
@@ -86,9 +90,9 @@ def _said(source: Source, messages: Sequence[str | None]) -> Iterator[tuple[Sour
         if message and _informative(text := mask(message)):
             if is_exception(text):
                 # "KeyError: _" says little, and its key is often the same every time.
-                yield "message", text, headline(last_exception(message) if len(text) < 20 else text)
+                yield "message", text, last_exception(message) if len(text) < 20 else text
             else:
-                yield source, text, headline(text)
+                yield source, text, text
 
 
 def _informative(text: str) -> bool:
