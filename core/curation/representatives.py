@@ -10,7 +10,7 @@ from workbench.core.curation.snapshot import take_snapshot
 from workbench.core.families.description import centrality, name_families
 from workbench.core.families.points import Points, members
 from workbench.core.progress import Progress
-from workbench.core.store import Store
+from workbench.core.store import Database, Store
 from workbench.core.store.bulk import keys_table, registered
 
 # A label's severity comes first. Without one, a crash and then more evidence rank higher.
@@ -47,13 +47,18 @@ def representatives(
 def name_for(store: Store, keys: list[int]) -> str:
     """A name for a family that would hold these failures."""
     refresh_signatures(store)
-    with store.read() as db, registered(db, "wanted", keys_table(keys)):
+    with store.read() as db:
+        return name_from_signatures(db, keys) or "New family"
+
+
+def name_from_signatures(db: Database, keys: list[int]) -> str | None:
+    with registered(db, "wanted", keys_table(keys)):
         rows = db.execute(
             "SELECT text, source, context, title FROM signatures SEMI JOIN wanted USING (key)"
             f" ORDER BY key LIMIT {_NAMING_SAMPLE}"
         ).fetchall()
     if not rows:
-        return "New family"
+        return None
     texts, sources, contexts, titles = map(list, zip(*rows, strict=True))
     points = Points(texts, sources, contexts, None)
     return name_families(points, titles, np.zeros(len(rows), np.intp))[0]

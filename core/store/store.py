@@ -97,6 +97,30 @@ class Store:
         with self._operation(writing=True) as db:
             yield db
 
+    @contextmanager
+    def rewrite(self) -> Iterator[Database]:
+        """A transaction that leaves nothing that it deleted in the file or in a backup.
+
+        It works on copies, so a crash leaves the old project or the new one.
+        """
+        self.require_writable()
+        edited, compact = self.folder / "new-edited.duckdb", self.folder / "new.duckdb"
+        with self._turn():
+            self._remove_drafts()
+            try:
+                self._copy_database(edited)
+                with self._connection(edited, writing=True) as db:
+                    yield db
+                with self._connection(compact, writing=True) as db:
+                    db.execute(f"ATTACH {_literal(edited)} AS edited (READ_ONLY)")
+                    db.execute("COPY FROM DATABASE edited TO project")
+                self._engines.pop(os.getpid()).close()
+                if (self.folder / "backups").exists():
+                    shutil.rmtree(self.folder / "backups")
+                compact.replace(self.file)
+            finally:
+                self._remove_drafts()
+
     def copy_to(self, other: "Store") -> None:
         """Replace another project's database and key with this one's."""
         with self._turn():
@@ -122,12 +146,11 @@ class Store:
         # but only after an operation that went well.
         settings = _SETTINGS | {"temp_directory": str(self.folder / f"temporary-{os.getpid()}")}
         engine = self._engines.pop(os.getpid(), None) or duckdb.connect(config=settings)
-        path = str(file).replace("'", "''")
         mode = f"ROW_GROUP_SIZE {_ROWS_PER_GROUP}" if writing else "READ_ONLY"
         with ExitStack() as on_error:
             on_error.callback(engine.close)
             with engine.cursor() as db:
-                db.execute(f"ATTACH '{path}' AS project (TYPE duckdb, {mode}); USE project")
+                db.execute(f"ATTACH {_literal(file)} AS project (TYPE duckdb, {mode}); USE project")
                 db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false; BEGIN")
                 yield db
                 db.execute("COMMIT; USE memory; DETACH project")
@@ -166,8 +189,7 @@ class Store:
             file.write(secrets.token_hex(32))
         # Built aside, so that a crash cannot leave half a database under the real name.
         draft = self.folder / "new.duckdb"
-        for leftover in self.folder.glob("new.duckdb*"):
-            leftover.unlink()
+        self._remove_drafts()
         with self._connection(draft, writing=True) as db:
             migrate.apply(db, scripts)
         draft.replace(self.file)
@@ -175,9 +197,21 @@ class Store:
             self.config.path.write_text("# Eval Workbench settings. Every one has a default.\n")
 
     def _upgrade(self, scripts: list[Path], backup: str) -> None:
-        # Opening for writing folds in what a crashed writer left in the write-ahead log.
-        with self._connection(self.file, writing=True):
-            (self.folder / "backups").mkdir(exist_ok=True)
-        shutil.copy(self.file, self.folder / "backups" / backup)
+        self._copy_database(self.folder / "backups" / backup)
         with self._connection(self.file, writing=True) as db:
             migrate.apply(db, scripts)
+
+    def _copy_database(self, destination: Path) -> None:
+        # Opening for writing folds in what a crashed writer left in the write-ahead log.
+        with self._connection(self.file, writing=True):
+            destination.parent.mkdir(exist_ok=True)
+        shutil.copy(self.file, destination)
+
+    def _remove_drafts(self) -> None:
+        for leftover in self.folder.glob("new*.duckdb*"):
+            leftover.unlink()
+
+
+def _literal(path: Path) -> str:
+    """ATTACH takes no parameters."""
+    return "'" + str(path).replace("'", "''") + "'"

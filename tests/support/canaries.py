@@ -102,6 +102,10 @@ def canaries_under(folder):
     return found
 
 
+def everything_in(folder):
+    return "\n".join(text for f in folder.rglob("*") if f.is_file() for text in _contents(f))
+
+
 def _contents(path):
     content = path.read_bytes()
     yield content.decode("latin-1")

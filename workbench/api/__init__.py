@@ -10,6 +10,7 @@ from workbench.api.imports import ImportMethods
 from workbench.api.insights import InsightMethods
 from workbench.api.maps import MapMethods
 from workbench.api.previews import PreviewMethods
+from workbench.api.retention import RetentionMethods
 from workbench.api.rules import RuleMethods
 from workbench.api.running import RunningMethods
 from workbench.api.runs import RunMethods
@@ -35,6 +36,7 @@ class Project(
     FamilyMethods,
     FailureMethods,
     ImportMethods,
+    RetentionMethods,
 ):
     """One folder's traces, families, tests and runs. Open it with `workbench.open`.
 

@@ -56,3 +56,6 @@ def main() -> None:
         # Python's own exit code, 1, would tell a script that the command ran.
         traceback.print_exc()
         sys.exit(2)
+    finally:
+        # Spares the interpreter a last search of every loaded library as it exits.
+        gc.freeze()

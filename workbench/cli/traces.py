@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workbench.cli.session import DEFAULT_LIMIT, Limit, Offset, Reviewer, Session, command, group
+from workbench.core.wording import counted
 
 if TYPE_CHECKING:
     from workbench.views.transcript import Transcript
@@ -45,6 +46,31 @@ def show(cli: Session, trace_id: str) -> None:
 def note(cli: Session, trace_id: str, text: str, reviewer: Reviewer = None) -> None:
     """Write a note on a trace; "" removes it. Notes on failures feed the grouping."""
     cli.edited(cli.project.using(user=reviewer).note(trace_id, text), "workbench discover")
+
+
+@command(trace)
+def forget(cli: Session, ids: Annotated[list[str], typer.Argument(metavar="TRACE_ID...")]) -> None:
+    """Erase traces, all that was made from them, and the backups. This cannot be undone."""
+    forgotten = cli.project.forget(ids)
+    traces, tests = counted(forgotten.traces, "trace"), counted(len(forgotten.tests), "test")
+    cli.result(forgotten, f"Erased {traces} and {tests}.")
+
+
+@command(trace)
+def prune(
+    cli: Session,
+    days: Annotated[float, typer.Option(help="Remove traces older than this.")] = 30,
+    max_megabytes: Annotated[float | None, typer.Option(help="Remove the oldest, to fit.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go.")] = False,
+) -> None:
+    """Remove old traces that no test, baseline or edit rests on. This cannot be undone."""
+    pruned = cli.project.prune(days=days, max_megabytes=max_megabytes, dry_run=dry_run)
+    cli.result(
+        pruned,
+        f"{'Would remove' if dry_run else 'Removed'} {counted(pruned.removed, 'trace')}, including"
+        f" {counted(pruned.runs, 'whole run')}. {pruned.kept:,} old ones are relied on, and stay.",
+        f"The database takes {pruned.megabytes:,.1f} MB.",
+    )
 
 
 def as_lines(transcript: "Transcript") -> list[str]:

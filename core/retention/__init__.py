@@ -1,0 +1,1 @@
+"""Removing traces for good: on request, or by age and size."""
