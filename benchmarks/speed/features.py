@@ -14,6 +14,14 @@ import workbench
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 
+# What shows that each page has been drawn.
+_PAGE_SIGNS = {
+    "Families": "[data-testid=stDataFrame]",
+    "Traces": ".wb-chat",
+    "Tests": "text=New tests",
+    "Map": ".annotation-text",
+}
+
 
 def large_project() -> Path:
     built = WORK / "projects" / "map-100000"
@@ -66,15 +74,16 @@ def _drive(app, page) -> None:
         started = time.perf_counter()
         action()
         for sign in (*signs, "[data-test-script-state=notRunning]"):
-            page.locator(sign).first.wait_for(timeout=300_000)
+            page.locator(sign).first.wait_for(timeout=60_000)
         return f"{time.perf_counter() - started:.1f} s"
 
     def clicking(role: str, name: str):
         return page.get_by_role(role, name=name).first.click
 
     row("Opening the app", timed(lambda: page.goto(app.url), "text=What to do next"))
-    for name, sign in (("Families", "canvas"), ("Traces", ".wb-chat"), ("Map", ".annotation-text")):
-        row(f"{name} page, first visit", timed(clicking("link", name), f"h1:text('{name}')", sign))
+    for name, sign in _PAGE_SIGNS.items():
+        took = timed(clicking("link", name), f"h1:has-text('{name}')", sign)
+        row(f"{name} page, first visit", took)
 
     placed = workbench.open(WORK / "projects" / "features").failures(family="F1")["trace_id"]
     drawn = dots(page)
