@@ -19,15 +19,7 @@ names = dict(zip(families["family_id"], families["name"], strict=True))
 selection.follow_link(points)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    search = st.text_input(
-        "Search",
-        key="q",
-        placeholder="Search transcripts and notes",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        width=270,
-        bind="query-params",
-    )
+    search = ui.search_box("Search transcripts and notes", width=270)
     highlight = canvas.filtered(points, names, search)
     st.space("xsmall")
     st.caption("Colour by", width="content")

@@ -24,6 +24,10 @@ with right:
         with st.container(border=True):
             st.subheader("Share of production traffic", anchor=False)
             ui.chart(trend, height=290)
+    elif len(runs):
+        with st.container(border=True):
+            st.subheader("Pass rates of the latest runs", anchor=False)
+            ui.chart(ui.query(Project.plot_runs, runs=tuple(runs["run_id"].head(6))))
     with st.container(border=True, height="stretch"):
         st.subheader("What to do next", anchor=False)
         overview.next_steps(totals, families, runs)

@@ -29,15 +29,8 @@ def forget_open_trace() -> None:
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    search = st.text_input(
-        "Search",
-        key="q",
-        placeholder="Search messages, tool calls, notes and ids",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        width=380,
-        bind="query-params",
-        on_change=forget_open_trace,
+    search = ui.search_box(
+        "Search messages, tool calls, notes and ids", width=380, on_change=forget_open_trace
     )
     view = st.segmented_control(
         "Show",

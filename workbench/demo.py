@@ -1,5 +1,6 @@
 """A project built from the simulated support agent, as a team might have left it."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ _TRIAGE = [
 ]
 
 
-def build_demo(project: Project) -> Project:
+def build_demo(project: Project, notify: Callable[[str], None] | None = None) -> Project:
     """Fill a project with the sample, triage it, and add tests, targets and a baseline.
 
     Doing it again changes nothing, and keeps what has been done there since.
@@ -72,7 +73,8 @@ def build_demo(project: Project) -> Project:
         team.add_rule("cut_off")
     team.ingest(sample_data.write(folder))
     _mark_sample(team)
-    team.discover()
+    if (notice := team.discover().notice) and notify:
+        notify(notice)
     loops = team.failures().merge(team.rule_matches("loop")[["trace_id"]]).family_id.dropna()
     if loops.nunique() > 1:
         team.merge(list(loops.value_counts().index))

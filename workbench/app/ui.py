@@ -139,6 +139,21 @@ def working() -> Iterator[Project]:
     slot.empty()
 
 
+def search_box(placeholder: str, **options: Any) -> str:
+    """A page's search, kept in the URL."""
+    phrase: str = st.text_input(
+        "Search",
+        "",
+        key="q",
+        placeholder=placeholder,
+        icon=":material/search:",
+        label_visibility="collapsed",
+        bind="query-params",
+        **options,
+    )
+    return phrase
+
+
 def link(name: str, label: str, icon: str = "arrow_forward", **query_params: str) -> None:
     """A link to a page, such as `link("family", name, family="F3")`."""
     symbol = f":material/{icon}:" if icon else ""

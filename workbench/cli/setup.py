@@ -25,7 +25,7 @@ def demo(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) 
     from workbench.demo import build_demo
 
     folder = folder or cli.folder or Path("workbench-demo")
-    totals = build_demo(cli.open(folder)).totals()
+    totals = build_demo(cli.open(folder), cli.notice).totals()
     cli.result(
         {"project": folder.resolve()} | vars(totals),
         f"Built a project of simulated data in {folder}: {totals.traces:,} traces,"

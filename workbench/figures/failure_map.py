@@ -153,6 +153,6 @@ def _spots_around(members: np.ndarray, clearance: np.ndarray) -> list[np.ndarray
 
 
 def _sample_notice(drawn: int, total: int) -> list[dict[str, Any]]:
-    text = f"Showing {drawn:,} of {total:,} failures. Small families are drawn whole."
-    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "showarrow": False}
-    return [corner | {"text": text}] if drawn < total else []
+    text = f"A sample: {drawn:,} of {total:,} failures.<br>A lasso selects all inside it."
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "showarrow": False}
+    return [corner | {"text": text, "align": "left"}] if drawn < total else []
