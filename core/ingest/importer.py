@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.core.cluster import cluster
-from workbench.core.ingest.prepare import Prepared, prepare_batch
+from workbench.core.ingest.prepare import Prepared, prepare_batch, with_column
 from workbench.core.ingest.runs import RunResult, store_result
 from workbench.core.ingest.writer import IngestResult, Origin, Writer
 from workbench.core.models import RunInfo
@@ -94,7 +94,7 @@ def _prepare(batch: Batch, redactor: Redactor) -> tuple[Prepared, int, int]:
     prepared.problems = [_redacted(problem, redactor) for problem in prepared.problems]
     files = prepared.rows["file"].combine_chunks().dictionary_encode()
     names = pa.array(map(redactor.redact_text, files.dictionary.to_pylist()), pa.string())
-    prepared.rows = _with_column(prepared.rows, "file", names.take(files.indices))
+    prepared.rows = with_column(prepared.rows, "file", names.take(files.indices))
     return (
         (prepared, batch.start, batch.lines) if isinstance(batch, RangeBatch) else (prepared, 0, 0)
     )
@@ -103,13 +103,9 @@ def _prepare(batch: Batch, redactor: Redactor) -> tuple[Prepared, int, int]:
 def _shifted(prepared: Prepared, lines: int) -> Prepared:
     return replace(
         prepared,
-        rows=_with_column(prepared.rows, "line", pc.add(prepared.rows["line"], lines)),
+        rows=with_column(prepared.rows, "line", pc.add(prepared.rows["line"], lines)),
         problems=[replace(p, line=p.line and p.line + lines) for p in prepared.problems],
     )
-
-
-def _with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
-    return rows.set_column(rows.schema.get_field_index(name), name, values)
 
 
 def _numbered(rows: pa.Table, repeats: Counter[tuple[str, str | None, str]]) -> pa.Table:

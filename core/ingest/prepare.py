@@ -133,6 +133,10 @@ def to_table(rows: list[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
     return pa.table(dict(zip(schema.names, columns, strict=True)), schema)
 
 
+def with_column(rows: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return rows.set_column(rows.schema.get_field_index(name), name, values)
+
+
 def content_columns(trace: Trace, body: bytes) -> tuple[Any, ...]:
     """A redacted trace's values for `CONTENT`."""
     about, calls, evidence = trace.metadata, trace.tool_calls, evidence_in(trace)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.core.ingest.combine import ConflictError, combine
-from workbench.core.ingest.prepare import digest_of, prepare, redacted_run
+from workbench.core.ingest.prepare import digest_of, prepare, redacted_run, with_column
 from workbench.core.ingest.writer import (
     IngestResult,
     Origin,
@@ -78,7 +78,7 @@ def store_result(writer: Writer, result: RunResult, filling: set[str], *, pool: 
     for rows in result.tables():
         for column_name, offset in zip(("occurrence", "trial"), offsets, strict=True):
             shifted = pc.add(rows[column_name], pa.scalar(offset, pa.int32()))
-            rows = rows.set_column(rows.column_names.index(column_name), column_name, shifted)
+            rows = with_column(rows, column_name, shifted)
         writer.write(rows, run_id)
 
 
