@@ -9,6 +9,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.api.failures import Totals
 from workbench.app import ui
+from workbench.core.runs.wording import percent, percent_range
 from workbench.core.wording import day
 from workbench.figures.style import family_colour
 from workbench.views import render
@@ -29,7 +30,7 @@ def regressions(families: pd.DataFrame) -> None:
 
 
 def headline(totals: Totals, runs: pd.DataFrame) -> None:
-    share = f"{totals.failures / totals.traces:.1%} of traces"
+    share = f"{percent(totals.failures / totals.traces)} of traces"
     figures = [
         ("Traces", f"{totals.traces:,}", f"{totals.unjudged:,} have no verdict"),
         (
@@ -41,14 +42,14 @@ def headline(totals: Totals, runs: pd.DataFrame) -> None:
     ]
     estimate = ui.query(Project.estimated_failure_rate)
     if estimate and estimate.failure_rate is not None:
-        interval = f"95% interval {estimate.ci_low:.1%} to {estimate.ci_high:.1%}"
+        interval = f"95% interval {percent_range(estimate.ci_low, estimate.ci_high)}"
         figures.append(
-            ("Failure rate in the marked sample", f"{estimate.failure_rate:.1%}", interval)
+            ("Failure rate in the marked sample", percent(estimate.failure_rate), interval)
         )
     for run in runs.dropna(subset="pass_rate").head(1).to_dict("records"):
-        interval = f"95% interval {run['ci_low']:.1%} to {run['ci_high']:.1%}"
+        interval = f"95% interval {percent_range(run['ci_low'], run['ci_high'])}"
         interval += f", {ui.counted(run['errors'], 'error')}" if run["errors"] else ""
-        figures.append((f"Pass rate of {ui.md(run['name'])}", f"{run['pass_rate']:.1%}", interval))
+        figures.append((f"Pass rate of {ui.md(run['name'])}", percent(run["pass_rate"]), interval))
     for place, (label, value, remark) in zip(st.columns(len(figures)), figures, strict=True):
         with place.container(border=True, gap=None):
             st.metric(label, value)
