@@ -5,21 +5,27 @@ from workbench.api.analysis import AnalysisMethods
 from workbench.api.comparing import ComparingMethods
 from workbench.api.failures import FailureMethods
 from workbench.api.families import FamilyMethods
+from workbench.api.health import HealthMethods
 from workbench.api.history import HistoryMethods
 from workbench.api.imports import ImportMethods
 from workbench.api.insights import InsightMethods
 from workbench.api.maps import MapMethods
 from workbench.api.previews import PreviewMethods
+from workbench.api.querying import QueryMethods
 from workbench.api.retention import RetentionMethods
 from workbench.api.rules import RuleMethods
 from workbench.api.running import RunningMethods
 from workbench.api.runs import RunMethods
 from workbench.api.sampling import SamplingMethods
 from workbench.api.suite import SuiteMethods
+from workbench.api.switching import SwitchingMethods
 from workbench.api.targets import TargetMethods
 
 
 class Project(
+    SwitchingMethods,
+    HealthMethods,
+    QueryMethods,
     ComparingMethods,
     RunningMethods,
     SuiteMethods,

@@ -7,19 +7,21 @@ import traceback
 import typer
 
 from workbench.cli import (
-    advice,
     analysis,
     comparing,
     failures,
     families,
+    health,
     history,
     importing,
     insights,
+    querying,
     rules,
     runs,
     sampling,
     setup,
     suite,
+    switching,
     targets,
     traces,
 )
@@ -32,8 +34,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _module in (
-    *(setup, importing, traces, failures, rules, sampling, families, advice, insights, analysis),
-    *(history, suite, targets, runs, comparing),
+    *(setup, importing, traces, failures, rules, sampling, families, insights, analysis),
+    *(history, suite, targets, runs, comparing, querying, health, switching),
 ):
     app.add_typer(_module.app)
 

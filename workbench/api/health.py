@@ -1,0 +1,7 @@
+"""Checking a project and its settings."""
+
+from workbench.api.base import ProjectBase
+
+
+class HealthMethods(ProjectBase):
+    pass

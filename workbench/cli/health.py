@@ -1,0 +1,5 @@
+"""Checking a project and its settings."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Read-only SQL."""
+
+import typer
+
+app = typer.Typer()

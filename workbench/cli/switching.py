@@ -1,0 +1,5 @@
+"""Bringing a project over from evalkeep."""
+
+import typer
+
+app = typer.Typer()
