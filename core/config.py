@@ -8,6 +8,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import write_file
 
 Section = TypeVar("Section", bound=BaseModel)
 
@@ -23,10 +24,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def write_yaml(path: Path, content: Any) -> None:
-    """Replace a YAML file in one step, so that a crash leaves the old or the new one."""
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), "utf-8")
-    draft.replace(path)
+    write_file(path, yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
 
 
 def first_problem(error: ValidationError) -> tuple[str, str]:
