@@ -16,7 +16,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from workbench.core.readers import Record, read
+from workbench.core.readers import Record
+from workbench.core.readers.reading import read
 
 RANDOM = random.Random(0)
 WORDS = ["".join(RANDOM.choices("etaoinshrdlu", k=RANDOM.randint(2, 9))) for _ in range(5000)]

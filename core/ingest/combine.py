@@ -6,7 +6,6 @@ from functools import reduce
 from typing import Any
 
 from workbench.core.models import Trace
-from workbench.core.readers import assemble, join_spans
 
 _VERDICT_FIELDS = ("outcome", "metrics")
 
@@ -22,6 +21,8 @@ def combine(bodies: Sequence[str]) -> Trace:
     """Later deliveries may add to a trace, and never change what it says."""
     parts = [Trace.model_validate_json(body) for body in bodies]
     if len(spanned := [part for part in parts if part.spans]) > 1:
+        from workbench.core.readers.spans import assemble, join_spans
+
         spans = reduce(join_spans, [part.spans or [] for part in spanned])
         whole = Trace.model_validate(assemble(spanned[0].trace_id or "", spans))
         whole.run = None

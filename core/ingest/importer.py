@@ -16,8 +16,9 @@ from workbench.core.ingest.writer import IngestResult, Origin, Writer
 from workbench.core.models import RunInfo
 from workbench.core.parallel import Apply, in_parallel
 from workbench.core.progress import Progress
-from workbench.core.readers import Reading, limits
+from workbench.core.readers import limits
 from workbench.core.readers.batches import RangeBatch
+from workbench.core.readers.reading import Reading
 from workbench.core.readers.records import Batch, Problem
 from workbench.core.redaction import Redactor
 from workbench.core.store import Store

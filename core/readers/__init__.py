@@ -1,7 +1,9 @@
-"""Reading: from the files that teams already have to records in the native format."""
+"""Reading: from the files that teams already have to records in the native format.
+
+Only the shapes are here, since every command imports them. The work starts at `reading.read`.
+"""
 
 from workbench.core.readers.format import Context, Format
-from workbench.core.readers.reading import Reading, read
 from workbench.core.readers.records import (
     BadRecordError,
     Batch,
@@ -11,13 +13,8 @@ from workbench.core.readers.records import (
     Record,
     SavedMapping,
 )
-from workbench.core.readers.registry import FORMATS, format_names
-from workbench.core.readers.spans import assemble, join_spans
-from workbench.core.readers.tables.names import MAPPABLE_FIELDS
 
 __all__ = [
-    "FORMATS",
-    "MAPPABLE_FIELDS",
     "BadRecordError",
     "Batch",
     "Context",
@@ -25,11 +22,6 @@ __all__ = [
     "Format",
     "Problem",
     "ReadOptions",
-    "Reading",
     "Record",
     "SavedMapping",
-    "assemble",
-    "format_names",
-    "join_spans",
-    "read",
 ]

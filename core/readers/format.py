@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.core.models import RunInfo
 from workbench.core.readers import limits
-from workbench.core.readers.pieces import Piece
 from workbench.core.readers.records import BadRecordError, Json, ReadOptions
-from workbench.core.readers.sources import Source
+
+if TYPE_CHECKING:
+    from workbench.core.readers.pieces import Piece
+    from workbench.core.readers.sources import Source
 
 Converted = Json | RunInfo | BadRecordError
 Spans = Iterator[tuple[str, Json] | BadRecordError]
@@ -48,11 +50,11 @@ class Format:
     """The spans in a record, each after its trace's id."""
     run: Callable[[Json, Context], RunInfo] | None = None
     """The run that a whole file is, from its first record."""
-    sniff: Callable[[Source], bool] | None = None
+    sniff: "Callable[[Source], bool] | None" = None
     """For a file that is neither JSON nor a table: whether it is of this format."""
-    pieces: Callable[[Source], Iterator[Piece]] | None = None
+    pieces: "Callable[[Source], Iterator[Piece]] | None" = None
     """The records of a file that `sniff` accepted."""
-    stream: Callable[[Source, Json], Iterator[Piece] | None] | None = None
+    stream: "Callable[[Source, Json], Iterator[Piece] | None] | None" = None
     """Smaller records cut from one large JSON object, given its start."""
     instead: Callable[[Json], str] | None = None
     """For a file without traces: what to import in its place."""

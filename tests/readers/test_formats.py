@@ -8,7 +8,7 @@ import pytest
 
 from support.readers import PRODUCED, json_lines, load, outline
 from workbench.core.errors import WorkbenchError
-from workbench.core.readers import assemble, join_spans
+from workbench.core.readers.spans import assemble, join_spans
 
 DIALECTS = {
     "openai responses": [

@@ -199,7 +199,7 @@ def test_an_installed_reader_is_used_and_no_heavy_library_is_loaded(write, tmp_p
         "FORMAT = Format('notes', lambda r: 'memo' in r, lambda r, _: [{'input': r['memo']}])\n",
     )
     script = (
-        "import sys; from workbench.core.readers import read\n"
+        "import sys; from workbench.core.readers.reading import read\n"
         "print([i.data for b in read([{'memo': 'hi'}]).batches() for i in b.items()])\n"
         "print(sys.modules.keys() & {'pandas', 'numpy', 'pyarrow', 'openpyxl'})"
     )

@@ -11,8 +11,9 @@ from support.readers import PRODUCED, json_lines, load
 from support.traces import trace
 from workbench import WorkbenchError
 from workbench.core.ingest import importer
-from workbench.core.readers import Record, limits, read
+from workbench.core.readers import Record, limits
 from workbench.core.readers.batches import RangeBatch
+from workbench.core.readers.reading import read
 
 RECORDS = [trace(f"t{n}", output="é" * n * 9) for n in range(8)]
 

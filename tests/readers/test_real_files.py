@@ -8,7 +8,7 @@ import pytest
 from support import shared
 from support.readers import load, outline
 from workbench.core.errors import WorkbenchError
-from workbench.core.readers import assemble, join_spans
+from workbench.core.readers.spans import assemble, join_spans
 
 
 def real(name):

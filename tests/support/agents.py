@@ -7,7 +7,7 @@ from functools import cache
 from support import shared
 from workbench.core.contrast import learn
 from workbench.core.models import Trace
-from workbench.core.readers import read
+from workbench.core.readers.reading import read
 from workbench.core.readers.records import ReadOptions, Record
 from workbench.core.suite.drafting import draft
 from workbench.core.suite.model import RegressionTest

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.core.models import RunInfo, Trace
-from workbench.core.readers import Problem, Reading, ReadOptions, Record, read
+from workbench.core.readers import Problem, ReadOptions, Record
+from workbench.core.readers.reading import Reading, read
 
 PRODUCED = Path(__file__).parents[1] / "readers" / "produced"
 

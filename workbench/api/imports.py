@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from workbench.api.base import ProjectBase
 from workbench.core.errors import WorkbenchError
-from workbench.core.readers import Problem, ReadOptions, SavedMapping, read
+from workbench.core.readers import Problem, ReadOptions, SavedMapping
 from workbench.core.store import Store
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class ImportMethods(ProjectBase):
         `scheduler` is the address of a Dask cluster to read and redact on.
         """
         from workbench.core.ingest.importer import ingest
+        from workbench.core.readers.reading import read
         from workbench.core.rules.applying import apply_rules
 
         options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)

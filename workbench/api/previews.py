@@ -9,10 +9,7 @@ from typing import Any
 from workbench.api.imports import ImportMethods
 from workbench.core.detect import evidence_in
 from workbench.core.models import RunInfo, Trace
-from workbench.core.readers import FileInfo, Problem, ReadOptions, read
-from workbench.core.readers.recognition import recognise
-from workbench.core.readers.sources import find_sources
-from workbench.core.readers.tables.layout import columns_of
+from workbench.core.readers import FileInfo, Problem, ReadOptions
 from workbench.core.redaction import Finding, stand_ins
 from workbench.views.transcript import Transcript
 
@@ -48,6 +45,7 @@ class PreviewMethods(ImportMethods):
     ) -> ImportPreview:
         """What `ingest` recognises, and its first 200 records. Nothing is written."""
         from workbench.core.ingest.prepare import prepare
+        from workbench.core.readers.reading import read
 
         options = self.read_options(format=format, run=run, mapping=mapping, pass_at=pass_at)
         reading, redactor = read(source, options), self.redactor()
@@ -71,5 +69,9 @@ class PreviewMethods(ImportMethods):
 
     def columns_in(self, file: Any) -> list[str]:
         """The columns of a table, or the keys of JSON records, that a mapping can name."""
+        from workbench.core.readers.recognition import recognise
+        from workbench.core.readers.sources import find_sources
+        from workbench.core.readers.tables.layout import columns_of
+
         parts = (part for source in find_sources(file) for part in recognise(source, ReadOptions()))
         return columns_of([record for part in parts for record in part.sample])

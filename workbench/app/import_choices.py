@@ -10,7 +10,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from workbench import WorkbenchError
 from workbench.api.previews import ImportPreview
 from workbench.app import ui
-from workbench.core.readers import MAPPABLE_FIELDS, format_names
+from workbench.core.readers.registry import format_names
+from workbench.core.readers.tables.names import MAPPABLE_FIELDS
 
 _MAIN_FIELDS = ("input", "output", "status", "score")
 _TITLES = {"status": "Verdict", "trace_id": "Trace id", "runs": "One column for each run"}
