@@ -3,8 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from contextvars import ContextVar
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -29,16 +28,15 @@ from workbench.core.targets.answers import (
 from workbench.core.targets.target import Extraction, Target, check_url
 from workbench.core.targets.templates import fill, follow
 
-_meter: ContextVar[Meter] = ContextVar("meter")
-
 
 class _TimedClient(httpx.AsyncClient):
     """Times each try and gives it a deadline. httpx's own limit restarts with every byte."""
 
     deadline: float
+    meter: Meter
 
     async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
-        with _meter.get().timing():
+        with self.meter.timing():
             async with asyncio.timeout(self.deadline):
                 return await super().send(request, **options)
 
@@ -47,14 +45,26 @@ class _TimedClient(httpx.AsyncClient):
 async def connect_http(target: Target) -> AsyncIterator[Ask]:
     url, headers, body = resolve_env([target.url, target.headers, target.request_body])
     _check(url, headers)
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
     # Redirects are not followed, so a plain URL has no use for the slow-loading certificates.
-    is_plain = url.startswith("http://")
-    async with _TimedClient(timeout=None, limits=limits, verify=not is_plain) as client:
-        client.deadline = target.timeout
+    tls = httpx.create_ssl_context(verify=not url.startswith("http://"))
+    # A client for each call in flight: httpx's pool takes longer with every connection in it.
+    idle: list[_TimedClient] = []
+    async with AsyncExitStack() as clients:
+
+        async def send(request: httpx.Request, meter: Meter) -> httpx.Response:
+            if idle:
+                client = idle.pop()
+            else:
+                client = await clients.enter_async_context(_TimedClient(timeout=None, verify=tls))
+            client.deadline, client.meter = target.timeout, meter
+            try:
+                return await send_with_retries(
+                    client, request, retries=target.retries, on_retry=lambda: meter.add(retries=1)
+                )
+            finally:
+                idle.append(client)
 
         async def ask(request: Request, meter: Meter) -> Reply:
-            _meter.set(meter)
             meter.add(retries=0)
             variables = variables_for(request)
             quoted = {name: quote(variables[name], safe="") for name in ("input", "test_id")}
@@ -66,9 +76,7 @@ async def connect_http(target: Target) -> AsyncIterator[Ask]:
                     headers=fill(headers, quoted),
                     json=fill(body, variables),
                 )
-                response = await send_with_retries(
-                    client, prepared, retries=target.retries, on_retry=lambda: meter.add(retries=1)
-                )
+                response = await send(prepared, meter)
             except TimeoutError:
                 raise too_slow(target.timeout) from None
             except (httpx.HTTPError, httpx.InvalidURL) as error:

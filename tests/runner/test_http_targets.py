@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 import threading
 from urllib.parse import parse_qs, urlsplit
 
@@ -174,3 +176,17 @@ def test_a_rubric_is_unmeasured_until_a_model_judges_it(project):
     assert (unjudged.unmeasured, unjudged.passed) == (1, 0)
     assert (judged.name, judged.failed, judged.errors) == ("agent-2", 1, 0)
     assert "Curt." in trials_of(project, judged)[0].evaluations[0].reason
+
+
+def test_the_command_runs_and_reports_errors_without_loading_pandas(project):
+    replies = in_order({"output": "ok"}, Raw(404, ""))
+    program = "import atexit, sys; from workbench.cli import main\n"
+    program += "atexit.register(lambda: print('pandas' in sys.modules)); main()"
+    with AgentServer(replies) as server:
+        project.add_target("agent", "http", url=server.url)
+        words = ["run", "--target", "agent", "--suite", suite_file(project.root, "a", "b")]
+        done = subprocess.run(
+            [sys.executable, "-c", program, *words], cwd=project.root, capture_output=True
+        )
+    assert b"1 passed" in done.stdout and b"HTTP 404" in done.stdout, done.stderr
+    assert done.stdout.endswith(b"False\n")

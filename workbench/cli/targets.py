@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from workbench.cli.lean import without
 from workbench.cli.session import Limit, Session, command, group
 from workbench.core.errors import WorkbenchError
 
@@ -192,7 +193,7 @@ def run(
     Example: workbench run --target v1 --target v2 -r 5
     """
     project = _project(cli)
-    with _interruptible():
+    with _interruptible(), without("pandas", "httpx._main"):
         runs = project.run(
             target,
             suite=suite,
