@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import write_file
+from workbench.core.locks import locked
 
 Section = TypeVar("Section", bound=BaseModel)
 
@@ -46,10 +46,12 @@ class Config:
             return model.model_validate(self._sections().get(name) or {})
         except ValidationError as error:
             field, cause = first_problem(error)
-            raise WorkbenchError(f"{self.path.name}, {name}.{field}: {cause}.") from error
+            raise WorkbenchError(
+                f"{self.path.name}, {name}{field and '.' + field}: {cause}."
+            ) from error
 
     def write(self, name: str, section: BaseModel) -> None:
-        with FileLock(self._lock):
+        with locked(self._lock):
             content = section.model_dump(mode="json", exclude_defaults=True)
             write_yaml(self.path, self._sections() | {name: content})
 

@@ -1,12 +1,18 @@
 """Running a pure function over batches on every core."""
 
 import gc
+import os
+import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
+
+from workbench.core.errors import WorkbenchError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,9 +49,28 @@ def in_parallel(
         import loky
 
         workers = min(loky.cpu_count(), 8)
-        pool = loky.get_reusable_executor(max_workers=workers)
+        pool = loky.get_reusable_executor(workers, initializer=_serve, initargs=(os.getpid(),))
         futures = (pool.submit(function, item) for item in chain(following, items))
-        yield from in_order(futures, 4 * workers, Future.result)
+        try:
+            yield from in_order(futures, 4 * workers, Future.result)
+        except loky.BrokenProcessPool as error:
+            raise WorkbenchError(
+                "A worker process was stopped, perhaps for lack of memory.",
+                "What was stored before is intact. Repeat the command to go on.",
+            ) from error
+
+
+def _serve(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends if the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # On Windows, a virtual environment's launcher stands between the two.
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def in_order(futures: Iterable[Any], ahead: int, wait: Callable[[Any], Any]) -> Iterator[Any]:

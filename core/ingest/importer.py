@@ -57,11 +57,12 @@ def ingest(
             traffic = []
     if any(map(len, traffic)):
         writer.write(pa.concat_tables(traffic), None)
-    filling: set[str] = set()
+    filling: dict[str, bool] = {}
     for result in results.values():
         if not result.info.model_fields_set - {"name"}:
             result.info = described.get(result.info.name, result.info)
         store_result(writer, result, filling, pool=pool)
+    writer.finish(run_id for run_id, finished in filling.items() if finished)
     problems = (_redacted(problem, redactor) for problem in writer.result.problems)
     writer.result.problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
     return writer.result

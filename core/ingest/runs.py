@@ -59,9 +59,16 @@ class RunResult:
         return digest_of(orjson.dumps(sorted(self.digests)))
 
 
-def store_result(writer: Writer, result: RunResult, filling: set[str], *, pool: bool) -> None:
-    """`filling` holds the runs that this import has added to, and gains this result's."""
+def store_result(
+    writer: Writer, result: RunResult, filling: dict[str, bool], *, pool: bool
+) -> None:
+    """`filling` holds the runs that this import has added to, and gains this result's.
+
+    It says whether each had finished. A new run is stored as unfinished until the import ends,
+    so that the part of it that an interruption leaves is not taken for the whole.
+    """
     with writer.store.write() as db:
+        writer.resume(db, "SELECT import_id FROM run_parts WHERE digest = ?", [result.digest])
         named = column(
             db,
             "SELECT run_id FROM runs WHERE $1 IN (name, source_name)"
@@ -72,7 +79,7 @@ def store_result(writer: Writer, result: RunResult, filling: set[str], *, pool: 
             db, writer, result, named, filling, pool
         )
         name = scalar(db, "SELECT name FROM runs WHERE run_id = ?", [run_id])
-    filling.add(run_id)
+    filling.setdefault(run_id, result.info.finished)
     if name not in writer.result.runs:
         writer.result.runs.append(name)
     for rows in result.tables():
@@ -97,7 +104,7 @@ def _new_part(
     writer: Writer,
     result: RunResult,
     named: list[str],
-    filling: set[str],
+    filling: dict[str, bool],
     pool: bool,
 ) -> tuple[str, tuple[int, int]]:
     offsets = (0, 0)
@@ -106,7 +113,8 @@ def _new_part(
     else:
         run_id = next((run for run in named if _belongs(db, result, run, run in filling)), "")
     if not run_id:
-        run_id = _insert_run(db, result.info, writer.import_id(db))
+        unfinished = result.info.model_copy(update={"finished": False})
+        run_id = _insert_run(db, unfinished, writer.import_id(db))
     elif result.info.planned_cases or "finished" in result.info.model_fields_set:
         _update_run(db, run_id, result.info)
     if writer.result.import_id or pool:
@@ -202,7 +210,9 @@ def start_run(store: Store, info: RunInfo, redactor: Redactor, actor: str) -> st
     """Record a run whose trials are still to come, and return its id."""
     writer = Writer(store, redactor, Origin(actor, [f"run {info.name}"], ["runner"]))
     with store.write() as db:
-        return _insert_run(db, redacted_run(info, redactor), writer.import_id(db))
+        run_id = _insert_run(db, redacted_run(info, redactor), writer.import_id(db))
+        writer.finish()
+    return run_id
 
 
 def append_trials(

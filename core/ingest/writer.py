@@ -1,6 +1,7 @@
 """Storing prepared rows, each as a new trace, an update, a duplicate or a conflict."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,10 +13,14 @@ from workbench.core.ingest.prepare import CONTENT, content_columns, digest_of, r
 from workbench.core.models import Trace
 from workbench.core.readers.records import Problem
 from workbench.core.redaction import Redactor
-from workbench.core.store import Database, Store, scalar, traces
+from workbench.core.store import Database, Store, column, scalar, traces
 from workbench.core.store.bulk import delete, insert, keys_table, registered
 
 _IDENTITY = ["key", "source_id", "occurrence", "position"]
+_DELIVERED_BY = """
+    SELECT import_id FROM traces SEMI JOIN met USING (key)
+    UNION SELECT import_id FROM trace_parts SEMI JOIN met USING (key)
+"""
 
 
 @dataclass
@@ -122,18 +127,42 @@ class Writer:
         self.redactor = redactor
         self.result = IngestResult(formats=origin.formats)
         self._origin = origin
+        self._files = [redactor.redact_text(file) for file in origin.files]
 
     def import_id(self, db: Database) -> int:
         """The import is recorded at its first change, so that a repeat leaves no mark."""
         if self.result.import_id is None:
-            files = [self.redactor.redact_text(file) for file in self._origin.files]
             self.result.import_id = scalar(
                 db,
-                "INSERT INTO imports SELECT coalesce(max(import_id), 0) + 1, now(), ?, ?, ?, NULL"
-                " FROM imports RETURNING import_id",
-                [self._origin.actor, files, self._origin.formats],
+                "INSERT INTO imports SELECT coalesce(max(import_id), 0) + 1, now(), ?, ?, ?,"
+                " NULL, false FROM imports RETURNING import_id",
+                [self._origin.actor, self._files, self._origin.formats],
             )
         return self.result.import_id
+
+    def resume(self, db: Database, met: str, parameters: list[Any]) -> None:
+        """Go on with an interrupted import of these files, if the query `met` selects its id.
+
+        The two then count, and can be taken back, as one.
+        """
+        if self.result.import_id is not None:
+            return
+        query = "SELECT import_id FROM imports WHERE NOT finished AND taken_back_at IS NULL"
+        if interrupted := set(column(db, f"{query} AND files = ?", [self._files])):
+            self.result.import_id = max(
+                interrupted & set(column(db, met, parameters)), default=None
+            )
+
+    def finish(self, complete_runs: Iterable[str] = ()) -> None:
+        """Record that the import, and the runs that it made, are now whole."""
+        if (import_id := self.result.import_id) is None:
+            return
+        with self.store.write() as db:
+            db.execute("UPDATE imports SET finished = true WHERE import_id = ?", [import_id])
+            db.execute(
+                "UPDATE runs SET finished = true WHERE import_id = ? AND run_id IN ?::VARCHAR[]",
+                [import_id, list(complete_runs)],
+            )
 
     def write(self, rows: pa.Table, run_id: str | None) -> None:
         """`rows` are prepared rows with an `occurrence` column."""
@@ -141,7 +170,9 @@ class Writer:
         with self.store.write() as db:
             if run_id is None:
                 keys = _redirect_late_verdicts(db, rows, keys)
-            known = stored_digests(db, keys)
+            if known := stored_digests(db, keys):
+                with registered(db, "met", keys_table(known)):
+                    self.resume(db, _DELIVERED_BY, [])
             new, changed = [], []
             for index, (key, digest) in enumerate(
                 zip(keys, rows["digest"].to_pylist(), strict=True)

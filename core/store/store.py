@@ -1,32 +1,23 @@
-"""Turn-taking on a DuckDB file, which only one process can hold at a time."""
+"""A project's database: creating it, upgrading it, and using it one operation at a time."""
 
 import os
+import re
 import secrets
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-
-import duckdb
-from filelock import FileLock, Timeout
 
 from workbench.core.config import Config
 from workbench.core.errors import WorkbenchError
-from workbench.core.store import migrate
+from workbench.core.files import put_in_place, replacing, write_file
+from workbench.core.locks import turn
+from workbench.core.store import migrate, troubles
+from workbench.core.store.engine import Engine, literal
 from workbench.core.store.queries import Database
 
 DATA_FOLDER = ".workbench"
-_WAIT_SECONDS = 600
-_POLL_SECONDS = 0.004
-# A commit compresses the last row group again, so small groups keep commits cheap.
-_ROWS_PER_GROUP = 8192
-_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-}
 
 
 class Store:
@@ -36,10 +27,15 @@ class Store:
         self.root = root
         self.folder = root / DATA_FOLDER
         self.file = self.folder / "project.duckdb"
-        self.read_only = read_only
+        self.backups = self.folder / "backups"
         self.config = Config(root / "workbench.yaml", self.folder / "config.lock")
+        self._opened_read_only = read_only
+        self._log = self.folder / "project.duckdb.wal"
+        self._key = self.folder / "redaction.key"
+        # Only whoever has the turn uses these, so anything found there was left by a crash.
+        self._drafts, self._spilled = self.folder / "drafts", self.folder / "spilled"
+        self._engine = Engine(self._spilled)
         self._held = threading.local()
-        self._engines: dict[int, Database] = {}
 
     @classmethod
     def find(cls, start: Path) -> Path | None:
@@ -47,36 +43,49 @@ class Store:
         return next((root for root in (start, *start.parents) if cls(root).exists()), None)
 
     def exists(self) -> bool:
-        return self.file.exists() or self.config.path.exists()
+        with troubles.explained(self.file):
+            return self.config.path.exists() or self.file.exists()
+
+    @property
+    def read_only(self) -> bool:
+        """By request, or because the folder is."""
+        return self._opened_read_only or self._is_protected()
 
     def prepare(self) -> None:
-        """Create the project, or bring it to the current schema after a backup."""
-        with self._disk_errors():
+        """Create the project, or bring it to the current format after a backup."""
+        with troubles.explained(self.file):
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with self._turn():
-            done: set[str] = set()
-            if self.file.exists():
-                with self._connection(self.file, writing=False) as db:
-                    done = migrate.applied(db)
-            scripts = migrate.pending(done)
-            if scripts and done:
-                self._upgrade(scripts, backup=f"before-{scripts[0].stem}.duckdb")
-            elif scripts:
-                self._create(scripts)
+            if not self.file.exists():
+                self._create()
+                return
+            with self._engine.transaction(self.file, writing=False) as db:
+                done = migrate.applied(db)
+            if not done:
+                raise troubles.damaged(self.file, "it holds no project.")
+            if missing := migrate.pending(done):
+                self._upgrade(missing, version=len(done))
 
     def key(self) -> bytes:
         """The secret from which this project's stand-ins for personal values derive."""
-        with self._disk_errors():
-            return bytes.fromhex((self.folder / "redaction.key").read_text("ascii"))
+        with troubles.explained(self.file):
+            digits = self._key.read_bytes().strip() if self._key.exists() else b""
+        if not re.fullmatch(b"[0-9a-fA-F]{64}", digits):
+            raise WorkbenchError(
+                f"The redaction key {self._key} is missing or damaged.",
+                "Put a copy back. Any 64 random hex digits will do as a new key, but personal"
+                " values then get other stand-ins than they had.",
+            )
+        return bytes.fromhex(digits.decode())
 
     def stamp(self) -> tuple[int, ...]:
-        """A value that changes whenever the project does. It is cheap enough for cache keys."""
-        files = (self.file, self.config.path)
-        return tuple(file.stat().st_mtime_ns for file in files if file.exists())
+        """When the data and the settings last changed. It is cheap enough for cache keys."""
+        return max(_changed_at(self._log), _changed_at(self.file)), _changed_at(self.config.path)
 
     def require_writable(self) -> None:
-        if self.read_only:
+        if self._opened_read_only:
             raise WorkbenchError("This project is open read-only, so nothing was changed.")
+        self._require_unprotected()
 
     @contextmanager
     def read(self) -> Iterator[Database]:
@@ -93,7 +102,8 @@ class Store:
 
     @contextmanager
     def write_derived(self) -> Iterator[Database]:
-        """A transaction on data that can be rebuilt, which a read-only project allows."""
+        """A transaction on data that can be rebuilt, which a project opened read-only allows."""
+        self._require_unprotected()
         with self._operation(writing=True) as db:
             yield db
 
@@ -104,36 +114,48 @@ class Store:
         It works on copies, so a crash leaves the old project or the new one.
         """
         self.require_writable()
-        edited, compact = self.folder / "new-edited.duckdb", self.folder / "new.duckdb"
-        with self._turn():
-            self._remove_drafts()
-            try:
-                self._copy_database(edited)
-                with self._connection(edited, writing=True) as db:
-                    yield db
-                with self._connection(compact, writing=True) as db:
-                    db.execute(f"ATTACH {_literal(edited)} AS edited (READ_ONLY)")
-                    db.execute("COPY FROM DATABASE edited TO project")
-                self._engines.pop(os.getpid()).close()
-                if (self.folder / "backups").exists():
-                    shutil.rmtree(self.folder / "backups")
-                compact.replace(self.file)
-            finally:
-                self._remove_drafts()
+        with self._turn(), self._drafting() as drafts:
+            edited, compact = drafts / "edited.duckdb", drafts / "compact.duckdb"
+            self._copy_database(edited)
+            with self._sharing(edited, writing=True, standalone=True) as db:
+                yield db
+            with self._engine.transaction(compact, writing=True, standalone=True) as db:
+                db.execute(f"ATTACH {literal(edited)} AS edited (READ_ONLY)")
+                db.execute("COPY FROM DATABASE edited TO project")
+            self._engine.close()
+            # Every older copy goes first: once the new file is in place, nobody would try again.
+            edited.unlink()
+            if self.backups.exists():
+                shutil.rmtree(self.backups)
+            shutil.copymode(self.file, compact)
+            put_in_place(compact, self.file)
 
     def copy_to(self, other: "Store") -> None:
         """Replace another project's database and key with this one's."""
         with self._turn():
-            for file in (*self.folder.glob("project.duckdb*"), self.folder / "redaction.key"):
+            for file in (self.file, self._log, self._key):
                 if file.is_file():
-                    shutil.copy(file, other.folder)
+                    shutil.copyfile(file, other.folder / file.name)
 
     @contextmanager
     def _operation(self, *, writing: bool) -> Iterator[Database]:
         if held := getattr(self._held, "db", None):
             yield held
             return
-        with self._turn(), self._connection(self.file, writing=writing) as db:
+        with self._turn():
+            if not self.file.exists():
+                raise WorkbenchError(f"{self.file} is gone.", "Open the project again.")
+            with self._sharing(self.file, writing=writing) as db:
+                yield db
+
+    @contextmanager
+    def _sharing(
+        self, file: Path, *, writing: bool, standalone: bool = False
+    ) -> Iterator[Database]:
+        """A transaction that this thread's nested operations join."""
+        with self._engine.transaction(file, writing=writing, standalone=standalone) as db:
+            if writing:
+                migrate.refuse_newer(db)
             self._held.db = db
             try:
                 yield db
@@ -141,77 +163,73 @@ class Store:
                 self._held.db = None
 
     @contextmanager
-    def _connection(self, file: Path, *, writing: bool) -> Iterator[Database]:
-        # Starting DuckDB costs five times as much as attaching a file, so the engine is kept,
-        # but only after an operation that went well.
-        settings = _SETTINGS | {"temp_directory": str(self.folder / f"temporary-{os.getpid()}")}
-        engine = self._engines.pop(os.getpid(), None) or duckdb.connect(config=settings)
-        mode = f"ROW_GROUP_SIZE {_ROWS_PER_GROUP}" if writing else "READ_ONLY"
-        with ExitStack() as on_error:
-            on_error.callback(engine.close)
-            with engine.cursor() as db:
-                db.execute(f"ATTACH {_literal(file)} AS project (TYPE duckdb, {mode}); USE project")
-                db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false; BEGIN")
-                yield db
-                db.execute("COMMIT; USE memory; DETACH project")
-            on_error.pop_all()
-        self._engines[os.getpid()] = engine
-
-    @contextmanager
     def _turn(self) -> Iterator[None]:
-        # Whoever is next holds the queue, so a long import cannot cut in between its batches.
-        queue, turn = FileLock(self.folder / "queue.lock"), FileLock(self.folder / "turn.lock")
-        with self._disk_errors():
-            with queue.acquire(_WAIT_SECONDS, _POLL_SECONDS):
-                held = turn.acquire(_WAIT_SECONDS, _POLL_SECONDS)
-            with held:
-                yield
+        with troubles.explained(self.file), turn(self.folder):
+            for leftover in (self._drafts, self._spilled):
+                if leftover.exists() and not self._is_protected():
+                    shutil.rmtree(leftover)
+            yield
 
     @contextmanager
-    def _disk_errors(self) -> Iterator[None]:
+    def _drafting(self) -> Iterator[Path]:
+        """A folder to build a database in, so that no crash leaves half of one in use."""
+        self._drafts.mkdir()
         try:
-            yield
-        except Timeout as error:
-            raise WorkbenchError(
-                f"Another program has held the project for {_WAIT_SECONDS // 60} minutes.",
-                "Let it finish or stop it, then try again.",
-            ) from error
-        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
-            raise WorkbenchError(
-                f"Cannot use the project in {self.root}: {error}",
-                "Check that the disk has space and that the folder is writable.",
-            ) from error
+            yield self._drafts
+        finally:
+            shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def _create(self, scripts: list[Path]) -> None:
-        (self.folder / ".gitignore").write_text("*\n", "ascii")
-        key_file = os.open(self.folder / "redaction.key", os.O_WRONLY | os.O_CREAT, 0o600)
-        with os.fdopen(key_file, "w") as file:
-            file.write(secrets.token_hex(32))
-        # Built aside, so that a crash cannot leave half a database under the real name.
-        draft = self.folder / "new.duckdb"
-        self._remove_drafts()
-        with self._connection(draft, writing=True) as db:
-            migrate.apply(db, scripts)
-        draft.replace(self.file)
+    def _is_protected(self) -> bool:
+        return any(
+            os.path.lexists(path) and not os.access(path, os.W_OK)
+            for path in (self.folder, self.file)
+        )
+
+    def _require_unprotected(self) -> None:
+        if self._is_protected():
+            raise WorkbenchError(
+                f"This needs to write to {self.folder}, which is read-only. Nothing was changed.",
+                "Make it writable, or work on a copy of the project.",
+            )
+
+    def _create(self) -> None:
+        self._require_unprotected()
+        write_file(self.folder / ".gitignore", b"*\n")
+        if not self._key.exists():
+            with replacing(self._key) as draft:
+                draft.touch(mode=0o600)
+                draft.write_text(secrets.token_hex(32), "ascii")
         if not self.config.path.exists():
-            self.config.path.write_text("# Eval Workbench settings. Every one has a default.\n")
+            write_file(self.config.path, b"# Eval Workbench settings. Every one has a default.\n")
+        with self._drafting() as drafts:
+            with self._engine.transaction(
+                drafts / "new.duckdb", writing=True, standalone=True
+            ) as db:
+                migrate.apply(db, migrate.scripts())
+            self._log.unlink(missing_ok=True)  # That of a database that was moved away.
+            put_in_place(drafts / "new.duckdb", self.file)
 
-    def _upgrade(self, scripts: list[Path], backup: str) -> None:
-        self._copy_database(self.folder / "backups" / backup)
-        with self._connection(self.file, writing=True) as db:
-            migrate.apply(db, scripts)
+    def _upgrade(self, missing: list[Path], version: int) -> None:
+        if self.read_only:
+            raise WorkbenchError(
+                f"This project is in the older format {version}, and is read-only here.",
+                "Open it, or a copy of it, once with the right to write. That upgrades it.",
+            )
+        with self._drafting() as drafts:
+            self._copy_database(drafts / "backup.duckdb")
+            self.backups.mkdir(exist_ok=True)
+            put_in_place(drafts / "backup.duckdb", self.backups / f"format-{version}.duckdb")
+        with self._engine.transaction(self.file, writing=True) as db:
+            migrate.apply(db, missing)
 
     def _copy_database(self, destination: Path) -> None:
         # Opening for writing folds in what a crashed writer left in the write-ahead log.
-        with self._connection(self.file, writing=True):
-            destination.parent.mkdir(exist_ok=True)
+        with self._engine.transaction(self.file, writing=True, standalone=True) as db:
+            migrate.refuse_newer(db)
         shutil.copy(self.file, destination)
 
-    def _remove_drafts(self) -> None:
-        for leftover in self.folder.glob("new*.duckdb*"):
-            leftover.unlink()
 
-
-def _literal(path: Path) -> str:
-    """ATTACH takes no parameters."""
-    return "'" + str(path).replace("'", "''") + "'"
+def _changed_at(path: Path) -> int:
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime_ns
+    return 0

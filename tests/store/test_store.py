@@ -96,7 +96,7 @@ def test_project_data_is_private_and_ignored_by_git(project):
 
 def test_a_damaged_database_is_reported_and_left_alone(project):
     project.store.file.write_bytes(b"not a database" * 1000)
-    with pytest.raises(WorkbenchError, match="Cannot use the project"):
+    with pytest.raises(WorkbenchError, match="is damaged"):
         workbench.open(project.root)
     assert project.store.file.read_bytes() == b"not a database" * 1000
 

@@ -4,7 +4,9 @@ CREATE TABLE imports (
     actor VARCHAR NOT NULL,
     files VARCHAR[] NOT NULL,
     formats VARCHAR[] NOT NULL,
-    taken_back_at TIMESTAMPTZ
+    taken_back_at TIMESTAMPTZ,
+    -- False while it goes on, and after an interruption until it is repeated.
+    finished BOOLEAN NOT NULL
 );
 
 CREATE TABLE runs (
