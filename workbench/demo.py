@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 from workbench import WorkbenchError, sample_data
 from workbench.api import Project
+from workbench.core.store import column
+from workbench.core.switching.settings import ProjectSettings
 from workbench.sample_data.simulation import ROLLOUT_DAYS, START
 
+_USER = "demo"
+_RULES = ("loop", "cut_off")
 _AGENT_SCRIPT = '''"""The two versions of the simulated support agent, as targets."""
 
 from workbench.sample_data.live import v1, v2
@@ -67,10 +71,10 @@ def build_demo(project: Project, notify: Callable[[str], None] | None = None) ->
     if project.baseline():
         return project
     project.store.require_writable()
-    team = project.using(user="demo")
+    team = project.using(user=_USER)
     if team.rules().empty:
-        team.add_rule("loop")
-        team.add_rule("cut_off")
+        for rule in _RULES:
+            team.add_rule(rule)
     team.ingest(sample_data.write(folder))
     _mark_sample(team)
     if (notice := team.discover().notice) and notify:
@@ -91,6 +95,48 @@ def build_demo(project: Project, notify: Callable[[str], None] | None = None) ->
         _triage(team)
         team.promote_baseline("v1", "The version in production before the rollout.")
     return project
+
+
+def _is_untouched(project: Project) -> bool:
+    """Whether the project holds the demo, and nothing that anybody has added or decided."""
+    with project.store.read() as db:
+        actors = column(db, "SELECT actor FROM edits UNION SELECT actor FROM imports")
+    return set(actors) <= {_USER} and project.author.name != _USER
+
+
+def offer_way(project: Project) -> bool:
+    """Have the demo make way for the next import, if it is untouched. Says whether it will.
+
+    `demo .`, `init` and an import are how evalkeep's users start a project of their own.
+    """
+    if is_offered := _is_untouched(project):
+        _set_offer(project, True)
+    return is_offered
+
+
+def _set_offer(project: Project, stands: bool) -> None:
+    settings = project.store.config.read("project", ProjectSettings)
+    project.store.config.write("project", settings.model_copy(update={"replace_demo": stands}))
+
+
+def make_way(project: Project) -> bool:
+    """Empty the demo, if that was offered and it is still untouched. Says whether it did."""
+    if not project.store.config.read("project", ProjectSettings).replace_demo:
+        return False
+    with project.store.write() as db:
+        is_cleared = _is_untouched(project)
+        tables = "SELECT table_name FROM duckdb_tables() WHERE database_name = current_database()"
+        for table in set(column(db, tables)) - {"migrations"} if is_cleared else ():
+            db.execute(f"DELETE FROM {table}")
+    if is_cleared:
+        for rule in set(project.rules().name) & set(_RULES):
+            project.remove_rule(rule)
+        for target in set(project.targets().name) & {f"agent-{version}" for version in _TARGETS}:
+            project.remove_target(target)
+        for stem in (*_TARGETS, "production"):
+            (project.root / "sample" / f"{stem}.jsonl").unlink(missing_ok=True)
+    _set_offer(project, False)
+    return is_cleared
 
 
 def _mark_sample(team: Project) -> None:

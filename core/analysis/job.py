@@ -41,6 +41,22 @@ _SAMPLES = """
 """
 
 
+def choose_failures(
+    db: Database, reanalyze: bool, overwrite_manual: bool, limit: int | None
+) -> tuple[list[dict[str, Any]], int, int]:
+    """The failures to describe, and how many of people's labels that keeps and replaces."""
+    if limit is not None and limit < 1:
+        raise WorkbenchError("The limit must be at least 1.")
+    failures = records(db, _FAILURES)
+    chosen = [
+        row
+        for row in failures
+        if (overwrite_manual if row["by_person"] else reanalyze or not row["labelled"])
+    ][:limit]
+    kept = 0 if overwrite_manual else sum(row["by_person"] for row in failures)
+    return chosen, kept, sum(row["by_person"] for row in chosen)
+
+
 class Job:
     """Nothing is sent until `run`."""
 
@@ -55,22 +71,15 @@ class Job:
         limit: int | None,
         cache: bool,
     ) -> None:
-        if limit is not None and limit < 1:
-            raise WorkbenchError("The limit must be at least 1.")
         self._store, self._redactor, self._endpoint = store, redactor, endpoint
         self._answers = Answers(store, redactor, use_cache=cache)
         refresh_signatures(store)
         with store.read() as db:
             self._seen = log.latest(db)
-            failures = records(db, _FAILURES)
+            chosen, self._kept, self._replaces = choose_failures(
+                db, reanalyze, overwrite_manual, limit
+            )
             self._samples = records(db, _SAMPLES, [reanalyze])
-        chosen = [
-            row
-            for row in failures
-            if (overwrite_manual if row["by_person"] else reanalyze or not row["labelled"])
-        ][:limit]
-        self._kept = 0 if overwrite_manual else sum(row["by_person"] for row in failures)
-        self._replaces = sum(row["by_person"] for row in chosen)
         self._failures = list(self._about_failures(chosen))
 
     def plan(self) -> Plan:

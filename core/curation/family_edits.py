@@ -1,5 +1,6 @@
 """What an analyst can do to families. Each function records one edit and returns its id."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -9,11 +10,13 @@ from typing import Literal
 from workbench.core.curation.log import Author, record, require_fresh
 from workbench.core.curation.reviews import require_flagged
 from workbench.core.errors import WorkbenchError
-from workbench.core.store import Database, column, scalar
+from workbench.core.store import Database, column, scalar, traces
 from workbench.core.store.bulk import insert, keys_table, registered
 
 State = Literal["new", "confirmed", "fixed", "dismissed"]
 MAX_NAME_LENGTH = 200
+BROUGHT = "evalkeep_families"
+"""The kind of an edit whose subjects are evalkeep's ids for its families."""
 _STATE_KINDS = {
     "new": "restore_family",
     "confirmed": "confirm_family",
@@ -23,7 +26,7 @@ _STATE_KINDS = {
 
 
 def resolve(db: Database, family: str, author: Author | None = None) -> str:
-    """The id of a current family, given its id or its name."""
+    """The id of a current family, given its id, its name or the id of a member."""
     matches = column(
         db,
         """
@@ -38,6 +41,8 @@ def resolve(db: Database, family: str, author: Author | None = None) -> str:
         raise WorkbenchError(
             f"Several families are named {family}.", f"Use {' or '.join(matches)}."
         )
+    if meant := _brought_as(db, family) or _holding(db, family):
+        return resolve(db, meant, author)
     if author:
         require_fresh(db, author, names=[family])
     survivor = scalar(
@@ -49,6 +54,23 @@ def resolve(db: Database, family: str, author: Author | None = None) -> str:
     if survivor:
         raise WorkbenchError(f"Family {family} was merged into {survivor}.", f"Use {survivor}.")
     raise WorkbenchError(f"There is no family {family}.", "See `workbench families list`.")
+
+
+def _brought_as(db: Database, cluster_id: str) -> str | None:
+    """The family that was made of an evalkeep cluster."""
+    query = "SELECT max(families[list_position(subjects, ?)]) FROM edits WHERE kind = ?"
+    family_id: str | None = scalar(db, query, [cluster_id, BROUGHT])
+    return family_id
+
+
+def _holding(db: Database, trace_id: str) -> str | None:
+    """An id of the form F3 always means a family, even one that is gone."""
+    if re.fullmatch(r"[Ff]\d+", trace_id):
+        return None
+    try:
+        return families_of(db, traces.keys_of(db, [trace_id]))[0]
+    except WorkbenchError:
+        return None
 
 
 def members(db: Database, families: Sequence[str]) -> list[int]:

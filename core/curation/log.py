@@ -46,6 +46,11 @@ _PHRASES = {
     "edit_test": "Edited {tests}",
     "correct_test": "Corrected {tests}",
     "promote_to_baseline": "Made {subjects} the baseline",
+    "evalkeep_reviews": "Brought decisions on {failures} from evalkeep",
+    "evalkeep_labels": "Brought labels of {failures} from evalkeep",
+    "evalkeep_families": "Brought {families} from evalkeep",
+    "evalkeep_tests": "Brought {tests} from evalkeep",
+    "evalkeep_baseline": "Brought a choice of baseline from evalkeep",
     "note": "Wrote a note on {traces}",
 }
 

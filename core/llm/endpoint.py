@@ -1,5 +1,6 @@
 """Where a model is, and what a call to it returns."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from workbench.core.llm.env import REFERENCE
 from workbench.core.models import ToolCall
 
 Provider = Literal["openai", "anthropic"]
+ANTHROPIC_URL = "https://api.anthropic.com"
 
 
 @dataclass
@@ -87,10 +89,31 @@ class _AnySettings(BaseModel, extra="allow"):
     pass
 
 
+class AnalyzerSettings(BaseModel):
+    """The `analyzer` section, as evalkeep has it. With a provider, `discover` analyses first."""
+
+    provider: Literal["manual", "anthropic", "stub"] = "manual"
+    model: str = Field("claude-opus-5", min_length=1)
+    max_tokens: int = Field(16_000, ge=1)
+
+    def endpoint(self) -> Endpoint | None:
+        if self.provider != "anthropic":
+            return None
+        address = os.environ.get("ANTHROPIC_BASE_URL") and "${ANTHROPIC_BASE_URL}"
+        return Endpoint(
+            provider="anthropic",
+            base_url=address or ANTHROPIC_URL,
+            api_key="${ANTHROPIC_API_KEY}",
+            model=self.model,
+            max_tokens=self.max_tokens,
+        )
+
+
 def configured_endpoint(config: Config) -> Endpoint | None:
-    """The project's model, from the `model` section of its settings, if it has one."""
-    given = config.read("model", _AnySettings).model_extra
-    return config.read("model", Endpoint) if given else None
+    """The project's model, from the `model` section of its settings or else from `analyzer`."""
+    if config.read("model", _AnySettings).model_extra:
+        return config.read("model", Endpoint)
+    return config.read("analyzer", AnalyzerSettings).endpoint()
 
 
 class Tool(BaseModel):

@@ -3,9 +3,11 @@
 from typing import Annotated, Any, Literal
 
 import re2
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from workbench.core.redaction.names import snake_case
+
+_SWITCHES = {"emails": "email", "phone_numbers": "phone", "payment_cards": "card"}
 
 
 def compile_pattern(pattern: str, *, across_lines: bool = False) -> Any:
@@ -75,3 +77,23 @@ class RedactionSettings(BaseModel):
     keep_kinds: list[
         Literal["email", "phone", "card", "iban", "ssn", "ip_address", "birth_date"]
     ] = Field(default_factory=list, description="Kinds of personal value to leave alone.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switches(cls, given: Any) -> Any:
+        """evalkeep turns each kind on or off."""
+        if not isinstance(given, dict):
+            return given
+        settings = dict(given)
+        if kept := [kind for name, kind in _SWITCHES.items() if settings.pop(name, True) is False]:
+            settings["keep_kinds"] = [*(settings.get("keep_kinds") or ()), *kept]
+        if False in [settings.pop(name, True) for name in ("token_prefixes", "secret_field_names")]:
+            raise ValueError(
+                "secrets are always removed; exempt one with keep_values or keep_fields"
+            )
+        if settings.pop("pseudonymize_identifiers", False):
+            raise ValueError(
+                "in place of pseudonymize_identifiers, ids are redacted like any other text;"
+                " describe what yours give away under patterns"
+            )
+        return settings

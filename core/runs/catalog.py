@@ -40,6 +40,11 @@ class Entry:
         return self.run_id + self.suffix
 
     @property
+    def ids(self) -> list[str]:
+        """Its id, and the one that it had in evalkeep."""
+        return [self.run_id, str(self.info.setup.get("evalkeep_run", ""))]
+
+    @property
     def is_rerun(self) -> bool:
         """Whether it only holds a gate's fresh trials of suspects."""
         return bool(_RERUN.match(str(self.info.setup.get("requested_name"))))
@@ -82,7 +87,11 @@ def entries(db: Database) -> list[Entry]:
 
 def lookup(runs: list[Entry], reference: str) -> Entry | None:
     """By name, by id or the start of one, or as the latest run of a target."""
-    by_id = [run for run in runs if len(reference) >= 5 and run.run_id.startswith(reference)]
+    by_id = [
+        run
+        for run in runs
+        if len(reference) >= 5 and any(each.startswith(reference) for each in run.ids)
+    ]
     matches = [
         *(run for run in runs if run.info.name == reference),
         *(run for run in runs if run.info.target == reference and not run.is_rerun),

@@ -11,7 +11,9 @@ _LOOKUP = """
     SELECT wanted.name, list(key), list(trace_id ORDER BY position)
     FROM wanted JOIN trace_rows ON wanted.name = {name} GROUP BY wanted.name
 """
-_WAYS_TO_NAME = ("trace_id", "run || '/' || local_id", "local_id")
+FAILURE_ID = "'fail-' || sha256(local_id)[:12]"
+"""What evalkeep calls a trace's failure."""
+_WAYS_TO_NAME = ("trace_id", "run || '/' || local_id", "local_id", FAILURE_ID)
 
 
 def keys_of(db: Database, trace_ids: Sequence[str | int]) -> list[int]:

@@ -18,6 +18,11 @@ from workbench.core.suite.drafting import Draft, draft
 from workbench.core.suite.record import CHUNK, Origin, check_against, origins, recheck
 from workbench.core.suite.storage import Stored
 
+_AS_DRAFTED = """test_id NOT IN (
+    SELECT test_id FROM test_versions JOIN edits USING (edit_id)
+    WHERE kind != 'draft_tests' AND edit_id IN (FROM active_edits)
+)"""
+
 
 @dataclass
 class Drafted:
@@ -59,6 +64,7 @@ def build(
     slots: Sequence[Slot],
     *,
     regenerate: bool,
+    refresh: bool,
     limit: int | None,
     progress: Progress,
 ) -> Drafted:
@@ -68,7 +74,8 @@ def build(
     contrast = current_contrast(store)
     with store.read() as db:
         taken = _taken(db)
-        drafts = storage.load(db, storage.ids_where(db, f"status = 'draft' AND {regenerate}"))
+        redone = f"status = 'draft' AND ({regenerate} OR {refresh} AND {_AS_DRAFTED})"
+        drafts = storage.load(db, storage.ids_where(db, redone))
     again = list(redrafted(store, drafts, contrast))
     fresh, undraftable = [], 0
     for made in _drafts(store, slots, contrast, taken, progress):
@@ -79,7 +86,7 @@ def build(
     with store.write() as db:
         # Someone else may have drafted, or approved, the same tests meanwhile.
         present = set(storage.ids_where(db, "true"))
-        unreviewed = set(storage.ids_where(db, "status = 'draft'"))
+        unreviewed = set(storage.ids_where(db, redone))
         fresh = [pair for pair in fresh if pair[0].test.test_id not in present]
         again = [pair for pair in again if pair[0].test.test_id in unreviewed]
         test_ids = [stored.test.test_id for stored, _ in fresh + again]

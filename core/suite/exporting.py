@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import write_file
 from workbench.core.llm.env import REFERENCE
 from workbench.core.suite.bindings import bound, unbound
 from workbench.core.suite.expectations import RUBRICS
@@ -99,11 +100,8 @@ def write(export: Export, folder: Path, known: Collection[tuple[str, str]] | Non
                     f"{path} holds something that this project does not have.",
                     "Take tests in with `workbench tests import`, or overwrite it with --force.",
                 )
-        folder.mkdir(parents=True, exist_ok=True)
         for path, content in zip(paths, export.files.values(), strict=True):
-            draft = path.with_name(f".{path.name}.new")
-            draft.write_bytes(content.encode())
-            draft.replace(path)
+            write_file(path, content.encode())
     except OSError as error:
         raise WorkbenchError(f"Cannot write to {folder}: {error.strerror}.") from error
     return Exported(export.tests, paths, export.notices)

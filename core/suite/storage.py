@@ -38,7 +38,8 @@ def _by_origin(db: Database, name: str) -> str:
     matches = column(
         db,
         "SELECT test_id FROM test_rows JOIN trace_rows USING (key)"
-        " WHERE $1 IN (trace_id, case_id, run || '/' || local_id) ORDER BY test_id",
+        f" WHERE $1 IN (trace_id, case_id, run || '/' || local_id, {traces.FAILURE_ID})"
+        " ORDER BY test_id",
         [name],
     )
     if len(matches) > 1:

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from workbench.core.llm.endpoint import Endpoint, Provider, Tool
+from workbench.core.llm.endpoint import ANTHROPIC_URL, Endpoint, Provider, Tool
 from workbench.core.llm.env import REFERENCE
 from workbench.core.targets.templates import check_path, placeholders
 
@@ -37,12 +37,7 @@ SETTINGS_OF: dict[Kind, tuple[str, ...]] = {
 # Provider id's prefix: wire format, usual address, variable that overrides it, the key's variable.
 _VENDORS: dict[str, tuple[Provider, str, str, str]] = {
     "openai": ("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-    "anthropic": (
-        "anthropic",
-        "https://api.anthropic.com",
-        "ANTHROPIC_BASE_URL",
-        "ANTHROPIC_API_KEY",
-    ),
+    "anthropic": ("anthropic", ANTHROPIC_URL, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
 }
 _PROVIDER_ID = re.compile(r"(openai|anthropic):(?:(?:chat|messages|responses):)?(.+)")
 _WHOLE_ARGUMENT = re.compile(r"(--?[\w-]+=)?\{\{[\w\s]+\}\}")

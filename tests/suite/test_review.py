@@ -205,7 +205,7 @@ def test_commands_report_the_interfaces_fields(shop, cli):
 
 
 def test_review_in_the_terminal(shop, cli):
-    tally = cli.json("review", project=shop, input="what?\n\na\nr\nToo vague\ns\n")
+    tally = cli.json("review", project=shop, input="a\n\nr\nToo vague\nwhat?\n")
     assert tally == {"approved": 1, "rejected": 1, "skipped": 1}
     assert shop.tests().status.tolist() == ["approved", "rejected", "draft"]
     assert cli.json("review", project=shop, input="")["approved"] == 0

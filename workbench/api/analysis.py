@@ -7,12 +7,13 @@ from pydantic import BaseModel, ValidationError
 from workbench.api.base import ProjectBase
 from workbench.core.config import first_problem
 from workbench.core.errors import WorkbenchError
-from workbench.core.llm.endpoint import Endpoint, configured_endpoint
+from workbench.core.llm.endpoint import AnalyzerSettings, Endpoint, configured_endpoint
 from workbench.core.redaction import holds_secret
 
 if TYPE_CHECKING:
     from workbench.core.analysis.accounts import Analysis, Plan
     from workbench.core.analysis.job import Job
+    from workbench.core.analysis.placeholder import PlaceholderJob
 
 
 class _NoModel(BaseModel):
@@ -51,6 +52,18 @@ class AnalysisMethods(ProjectBase):
         """Call no model from now on. The labels and names that it gave stay."""
         self._require_own_machine()
         self.store.config.write("model", _NoModel())
+        if self.analyzes_first:
+            self.store.config.write("analyzer", _NoModel())
+
+    @property
+    def analyzes_first(self) -> bool:
+        """Whether `analyzer.provider` has the commands that group failures analyse them first."""
+        return self.store.config.read("analyzer", AnalyzerSettings).provider != "manual"
+
+    def clear_embeddings(self) -> None:
+        """Drop the stored sentence vectors, so that the next discovery computes them again."""
+        with self.store.write_derived() as db:
+            db.execute("DELETE FROM vectors")
 
     def available_models(self) -> list[str]:
         """The names of the models that the configured server offers."""
@@ -92,9 +105,14 @@ class AnalysisMethods(ProjectBase):
 
     def _job(
         self, reanalyze: bool, overwrite_manual: bool, limit: int | None, cache: bool
-    ) -> "Job":
+    ) -> "Job | PlaceholderJob":
         from workbench.core.analysis.job import Job
+        from workbench.core.analysis.placeholder import PlaceholderJob
 
+        if self.analyzes_first and not self.model():
+            return PlaceholderJob(
+                self.store, reanalyze=reanalyze, overwrite_manual=overwrite_manual, limit=limit
+            )
         return Job(
             self.store,
             self.redactor(),

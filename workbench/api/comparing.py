@@ -11,8 +11,10 @@ from workbench.api.failures import FailureMethods
 from workbench.api.families import FamilyMethods
 from workbench.api.maps import MapMethods
 from workbench.api.running import RunningMethods
-from workbench.api.runs import RunMethods, write_file
+from workbench.api.runs import RunMethods
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import write_file
+from workbench.core.switching.settings import ProjectSettings
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -176,6 +178,8 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
         if baseline or candidate:
             result = self.compare(baseline, candidate, **options)
             return page.comparison_page(self, result, heading, transcripts=transcripts)
+        named = self.store.config.read("project", ProjectSettings).name
+        heading = page.Heading(heading.title or named, heading.comment, heading.author)
         return page.project_page(self, heading, transcripts=transcripts)
 
     def report(

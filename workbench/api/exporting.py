@@ -85,4 +85,8 @@ class ExportingMethods(ProjectBase):
         names = [target] if target else list(target_entries(self.root)) if uses_targets else []
         targets = {name: load_target(self.root, name) for name in names}
         path = path or exporting.destination(format, self.root, None)
-        return exporting.prepare(format, suite, targets, self.root, path)
+        export = exporting.prepare(format, suite, targets, self.root, path)
+        if target and path.name == "promptfooconfig.yaml":
+            # Scripts written for evalkeep look for this name.
+            export.files[f"promptfooconfig.{target}.yaml"] = export.files[path.name]
+        return export

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from workbench.api.base import ProjectBase
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import write_file
 from workbench.core.readers import Problem, ReadOptions, SavedMapping
 from workbench.core.store import Store
 
@@ -143,7 +144,4 @@ def _claim(errors: Path, imported: list[str]) -> None:
 
 def _write_problems(path: Path, problems: list[Problem]) -> None:
     lines = (json.dumps(asdict(problem)) + "\n" for problem in problems)
-    try:
-        path.write_text("".join(lines), "utf-8")
-    except OSError as error:
-        raise WorkbenchError(f"Cannot write {path}: {error.strerror}.") from error
+    write_file(path, map(str.encode, lines))

@@ -10,6 +10,7 @@ from workbench.api.base import ProjectBase, TraceIds, one_of
 from workbench.core.curation import log
 from workbench.core.curation.log import Edit
 from workbench.core.errors import WorkbenchError
+from workbench.core.files import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -224,20 +225,3 @@ class RunMethods(ProjectBase):
 
         with self.store.read() as db:
             return loading.trial_rows(db, self._run_entry(run), case_id)
-
-
-def write_file(path: Path, parts: Iterable[bytes]) -> Path:
-    """Replace a file in one step, so that a failure leaves the old one."""
-    path = path.expanduser()
-    draft = path.parent / f".{path.name}.new"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.writelines(parts)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise WorkbenchError(f"Cannot write {path}: {error.strerror}.") from error
-    return path

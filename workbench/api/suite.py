@@ -93,11 +93,13 @@ class SuiteMethods(ExportingMethods):
         family: str | None = None,
         traces: TraceIds | None = None,
         regenerate: bool = False,
+        refresh: bool = False,
         limit: int | None = None,
     ) -> "Drafted":
         """Draft one test for each case among the families' representatives, or `all` failures.
 
-        With `passing`, guard what works. `regenerate` also drafts unreviewed tests anew.
+        With `passing`, guard what works. `regenerate` also drafts unreviewed tests anew,
+        and `refresh` only those of them that nobody has edited.
         """
         from workbench.core.suite import building
 
@@ -110,6 +112,7 @@ class SuiteMethods(ExportingMethods):
             self.author,
             slots,
             regenerate=regenerate,
+            refresh=refresh,
             limit=limit or None,
             progress=self.progress,
         )

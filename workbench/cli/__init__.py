@@ -41,7 +41,7 @@ for _module in (
 
 
 @app.callback()
-def _start(context: typer.Context, project: Folder = None) -> None:
+def _start(context: typer.Context, project: Folder = None, version: setup.Version = False) -> None:
     """Find out why your LLM agent fails, cover it with tests, and check the fix.
 
     Start with `workbench from-traces FILE` or `workbench demo`, and then `workbench app`.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.session import Session, command, group
+from workbench.core.errors import WorkbenchError
 from workbench.core.wording import counted
 
 if TYPE_CHECKING:
@@ -59,6 +60,18 @@ def analyze(
     elif done.described:
         cli.next("workbench discover, to group by the new descriptions")
     return 2 if done.stopped else 1 if done.failed else 0
+
+
+def analyze_first(cli: Session, *, cache: bool = True) -> None:
+    """Describe failures where the settings ask for it. Grouping goes on whatever comes of that."""
+    if not cli.project.analyzes_first:
+        return
+    try:
+        done = cli.project.analyze(cache=cache)
+    except WorkbenchError as error:
+        cli.notice(f"No failure was analysed. {error}")
+    else:
+        cli.notice(done.describe())
 
 
 @command(model, "set")

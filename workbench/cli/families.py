@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from workbench.cli.analysis import analyze_first
 from workbench.cli.session import Limit, Reviewer, Session, command, group
 from workbench.core.wording import counted
 
@@ -17,7 +18,7 @@ families = group("List and curate families. `clusters` is a second name.")
 app.add_typer(families, name="families")
 app.add_typer(families, name="clusters", hidden=True)
 
-Family = Annotated[str, typer.Argument(help="A family's id or name.")]
+Family = Annotated[str, typer.Argument(help="A family's id or name, or a member's id.")]
 Failures = Annotated[list[str], typer.Option("--failure", help="A trace id. Repeat it for more.")]
 MoreFailures = Annotated[list[str] | None, typer.Argument(hidden=True)]
 Name = Annotated[str | None, typer.Option(help="The name of the resulting family.")]
@@ -37,8 +38,21 @@ def discover(
     ] = False,
     granularity: Annotated[float, typer.Option(min=0, max=1, help="0 is coarse, 1 fine.")] = 0.5,
     scheduler: Scheduler = None,
+    skip_analysis: Annotated[
+        bool, typer.Option("--skip-analysis", help="Do not call the `analyzer` of the settings.")
+    ] = False,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Ignore stored vectors and a model's answers.")
+    ] = False,
+    group_undescribed: Annotated[
+        bool, typer.Option("--group-undescribed", help="Always so: no failure needs a label.")
+    ] = False,
 ) -> None:
     """Put new failures in families, keeping every id, name and earlier placement."""
+    if no_cache:
+        cli.project.clear_embeddings()
+    if not skip_analysis:
+        analyze_first(cli, cache=not no_cache)
     discovery = cli.project.discover(
         start_over=start_over, granularity=granularity, scheduler=scheduler
     )

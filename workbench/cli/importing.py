@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from workbench.cli.analysis import analyze_first
 from workbench.cli.families import Scheduler, describe_discovery, show_families
 from workbench.cli.session import Session, command, group
 from workbench.core.errors import WorkbenchError
+from workbench.core.lean import spare_pandas
 from workbench.core.wording import counted
 
 if TYPE_CHECKING:
+    from workbench.api import Project
     from workbench.core.ingest.writer import IngestResult
 
 app = typer.Typer()
@@ -49,7 +52,7 @@ def from_traces(
 
     Example: workbench from-traces traces.jsonl
     """
-    project = cli.project_or_new()
+    project = _destination(cli, paths)
     result = project.ingest(
         paths,
         format=format,
@@ -62,11 +65,14 @@ def from_traces(
     )
     _describe(cli, result, 10)
     totals = project.detect()
+    analyze_first(cli)
     discovery = project.discover(scheduler=scheduler)
     describe_discovery(cli, discovery)
     show_families(cli, project.families(dismissed=False).head(10))
-    drafts = project.build_tests(limit=limit)
+    drafts = project.build_tests(refresh=True, limit=limit)
     cli.say(f"{counted(drafts.drafted, 'test')} drafted, {drafts.verified:,} verified.")
+    if drafts.regenerated:
+        cli.say(f"{counted(drafts.regenerated, 'earlier draft')} brought up to date.")
     if result.runs:
         runs = project.runs()
         rates = {
@@ -106,9 +112,13 @@ def ingest(
 
     Example: workbench ingest results.csv --run v2 --map input=question
     """
+    spare_pandas()
     is_rehearsal = dry_run or validate_only
     with tempfile.TemporaryDirectory() as nowhere:
-        project = cli.open(Path(nowhere)) if is_rehearsal and not cli.root else cli.project_or_new()
+        if is_rehearsal:
+            project = cli.project if cli.root else cli.open(Path(nowhere))
+        else:
+            project = _destination(cli, paths)
         result = project.ingest(
             paths,
             format=format,
@@ -142,6 +152,15 @@ def take_back(cli: Session, import_id: int) -> None:
     removed, restored = counted(taken.removed, "trace"), counted(taken.restored, "trace")
     cli.result(taken, f"Removed {removed}, and took its updates out of {restored}.")
     cli.next("workbench ingest FILE")
+
+
+def _destination(cli: Session, paths: list[str]) -> "Project":
+    """The project to import into. A mistyped path neither creates one nor clears the demo."""
+    from workbench.core.readers.reading import read
+
+    if not any(path == "-" or "://" in path or Path(path).exists() for path in paths):
+        read(paths)
+    return cli.project_for_import()
 
 
 def _mapping(pairs: list[str] | None) -> dict[str, str]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from workbench.core.suite.model import Turn
     from workbench.views.checked_test import CheckedTest
 
-_CHOICES = "[a]pprove, [r]eject, [e]dit, [s]kip, [q]uit"
+_CHOICES = "[a]pprove, [r]eject, [e]dit, [s]kip (or Enter), [q]uit"
 _TURNS_SHOWN = 4
 
 
@@ -95,19 +95,23 @@ def _review_one(cli: Session, project: "Project", test_id: str, place: str) -> s
         try:
             match (_ask(_CHOICES) or "q\n")[0].lower():
                 case "a":
-                    looking.approve_tests(test_id)
+                    looking.approve_tests(test_id, _ask_why())
                     return "approved"
                 case "r":
-                    looking.reject_tests(test_id, _ask("Why? (optional)").strip() or None)
+                    looking.reject_tests(test_id, _ask_why())
                     return "rejected"
                 case "e":
                     _in_editor(cli, looking, view)
-                case "s":
-                    return "skipped"
                 case "q":
                     return None
+                case _:
+                    return "skipped"
         except WorkbenchError as error:
             cli.error(error)
+
+
+def _ask_why() -> str | None:
+    return _ask("Why? (optional)").strip() or None
 
 
 def _ask(question: str) -> str:

@@ -1,6 +1,8 @@
 """What every command shares: finding the project, `--json`, errors and exit codes."""
 
 import inspect
+import os
+import shlex
 from collections.abc import Callable
 from functools import cached_property, wraps
 from pathlib import Path
@@ -49,14 +51,38 @@ class Session(Output):
     def project(self) -> "Project":
         if self.root is None:
             where = self.folder or "this folder or its parents"
-            raise WorkbenchError(
-                f"There is no project in {where}.",
-                "Start one with `workbench from-traces FILE`, or try `workbench demo`.",
-            )
+            raise WorkbenchError(f"There is no project in {where}.", self._how_to_start())
         return self.open(self.root)
 
     def project_or_new(self) -> "Project":
-        return self.project if self.root else self.open(self.folder or Path.cwd())
+        if self.root is None:
+            if switch := self._how_to_switch():
+                self.notice(switch)
+            self.project = self.open(self.folder or Path.cwd())
+            self.root = self.project.root
+        return self.project
+
+    def project_for_import(self) -> "Project":
+        """As `project_or_new`, once a demo that `init` was run on has made way."""
+        if self.project_or_new().is_sample:
+            from workbench.demo import make_way
+
+            if make_way(self.project):
+                self.notice("The demo made way for your traces. `workbench demo` builds another.")
+        return self.project
+
+    def _how_to_start(self) -> str:
+        usual = "Start one with `workbench from-traces FILE`, or try `workbench demo`."
+        return self._how_to_switch() or usual
+
+    def _how_to_switch(self) -> str | None:
+        here = Path.cwd()
+        for folder in [self.folder] if self.folder else [here, *here.parents]:
+            if (folder / "evalkeep.yaml").is_file():
+                path = shlex.quote(os.path.relpath(folder))
+                into = "" if path == "." else f" --project {path}"
+                return f"To bring the evalkeep project over: workbench import-evalkeep {path}{into}"
+        return None
 
     def open(self, folder: Path) -> "Project":
         from workbench.api import Project

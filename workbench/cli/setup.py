@@ -12,24 +12,47 @@ app = typer.Typer()
 
 
 @command(app)
-def init(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) -> None:
+def init(
+    cli: Session,
+    folder: Annotated[Path | None, typer.Argument()] = None,
+    name: Annotated[str | None, typer.Option(help="The heading of its reports.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Reset workbench.yaml, keeping a copy. Data stays.")
+    ] = False,
+) -> None:
     """Create an empty project. An existing one is left as it is."""
-    project = cli.open(folder or cli.folder or Path.cwd())
-    cli.result({"project": project.root}, f"The project is in {project.root}.")
+    from workbench.demo import offer_way
+
+    cli.folder = folder or cli.folder or Path.cwd()
+    project = cli.project_or_new()
+    kept = project.initialize(name, reset=force)
+    about = {"project": project.root, "name": project.name, "old_settings": kept}
+    cli.result(about, f"The project is in {project.root}.")
+    if kept:
+        cli.say(f"Its settings are the defaults again. The old ones are in {kept.name}.")
+    if project.is_sample and offer_way(project):
+        cli.say("It holds the demo, which makes way for your first import unless you work on it.")
     cli.next("workbench from-traces FILE")
 
 
 @command(app)
 def demo(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) -> None:
-    """Build a project from a simulated support agent, by default in ./workbench-demo."""
+    """Build a project from a simulated support agent, by default in ./workbench-demo.
+
+    Small example files go beside it, to try the importers and the runner on.
+    """
     from workbench.demo import build_demo
+    from workbench.sample_data.examples import write_examples
 
     folder = folder or cli.folder or Path("workbench-demo")
-    totals = build_demo(cli.open(folder), cli.notice).totals()
+    project = cli.open(folder)
+    totals = build_demo(project, cli.notice).totals()
+    examples = write_examples(project.root)
     cli.result(
-        {"project": folder.resolve()} | vars(totals),
+        {"project": project.root, "examples": examples} | vars(totals),
         f"Built a project of simulated data in {folder}: {totals.traces:,} traces,"
         f" {totals.failures:,} failures and {totals.families} families.",
+        "Small example files are in refund-agent/, opentelemetry/ and langsmith/.",
     )
     cli.next(f"workbench app --project {folder}")
 
@@ -60,3 +83,17 @@ def version(cli: Session) -> None:
     """Print the version."""
     number = installed_version("eval-workbench")
     cli.result({"version": number}, f"eval-workbench {number}")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        version(Session(None, as_json=False))
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool,
+    typer.Option(
+        "--version", "-V", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+]

@@ -1,0 +1,1 @@
+"""Coming from evalkeep: its projects, its settings and its example files."""
