@@ -1,17 +1,41 @@
 """Erasing traces and everything that was made from them."""
 
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from workbench.core.curation.representatives import name_from_signatures
-from workbench.core.ingest.removal import remove_traces
-from workbench.core.store import Database, column, records
+from workbench.core.errors import WorkbenchError
+from workbench.core.ingest.removal import remove_run, remove_traces
+from workbench.core.ingest.writer import keys_for
+from workbench.core.redaction import Redactor
+from workbench.core.runner.spool import claiming, is_running, recover
+from workbench.core.store import Database, Store, column, records, scalar, traces
 from workbench.core.store.bulk import delete, keys_table, registered
 from workbench.core.suite.storage import forget_tests
 
 _TABLES_OF_WORDS = ("reviews", "labels", "notes", "placements")
+# Another tool's run is of our test only where the id is too odd for a coincidence.
+_REPLAYS = """
+    SELECT key FROM traces JOIN runs USING (run_id) SEMI JOIN erased USING (case_id)
+    WHERE target IS NOT NULL OR regexp_matches(case_id, '-[0-9a-f]{8}b*$')
+"""
+_TAKEN_OUT = """
+    SELECT name, key FROM named WHERE name NOT IN (SELECT local_id FROM trace_rows) AND key IN (
+        {words} UNION ALL SELECT unnest(drawn_from) FROM test_versions
+    )
+""".format(words=" UNION ALL ".join(f"SELECT key FROM {table}" for table in _TABLES_OF_WORDS))
+_DROP_EMPTIED_CASES = """
+    UPDATE runs SET planned_cases = list_filter(
+        planned_cases, lambda case_id: NOT list_contains(emptied.cases, case_id)
+    ) FROM (
+        SELECT run_id, list(case_id) AS cases FROM places ANTI JOIN traces USING (run_id, case_id)
+        GROUP BY run_id
+    ) AS emptied WHERE runs.run_id = emptied.run_id
+"""
 
 
 @dataclass
@@ -21,39 +45,83 @@ class Forgotten:
     tests: list[str]
 
 
-def forget(db: Database, keys: list[int]) -> Forgotten:
-    """The log keeps its entries, which hold no text. Run it within `Store.rewrite`."""
-    tests = forget_tests(db, keys)
-    with registered(db, "erased", {"case_id": pa.array(tests, pa.string())}):
-        replays = column(
-            db,
-            "SELECT key FROM traces SEMI JOIN erased USING (case_id)"
-            " WHERE run_id IN (SELECT run_id FROM runs WHERE target IS NOT NULL)",
-        )
-    keys = list({*keys, *replays})
-    with registered(db, "gone", keys_table(keys)):
-        query = "SELECT DISTINCT family_id FROM placements SEMI JOIN gone USING (key)"
-        families = [family for family in column(db, query) if family]
-    remove_traces(db, keys)
-    for table in _TABLES_OF_WORDS:
-        delete(db, table, keys)
-    for family_id in families:
-        _name_afresh(db, family_id)
-    db.execute("DELETE FROM model_answers WHERE key IS NULL")
-    db.execute("DELETE FROM derived WHERE name = 'contrast'")
-    drop_unused_vectors(db)
+def forget(store: Store, names: Sequence[str], redactor: Redactor) -> Forgotten:
+    """The log keeps its entries, which hold no text."""
+    store.require_writable()
+    recover(store, redactor)
+    with claiming(store), store.rewrite() as db:
+        keys, tests = _erase_tests(db, _keys_named(db, names))
+        _refuse_during_a_run(store, db, tests)
+        with registered(db, "gone", keys_table(keys)):
+            query = "SELECT DISTINCT family_id FROM placements SEMI JOIN gone USING (key)"
+            families = [family for family in column(db, query) if family]
+            query = "SELECT DISTINCT run_id, case_id FROM traces SEMI JOIN gone USING (key)"
+            places = db.sql(query).to_arrow_table()
+        erase(db, keys)
+        for family_id in families:
+            _name_afresh(db, family_id)
+        _clear_places(db, places)
+        db.execute("DELETE FROM model_answers WHERE key IS NULL")
+        db.execute("DELETE FROM derived WHERE name = 'contrast'")
     return Forgotten(len(keys), tests)
 
 
-def drop_unused_vectors(db: Database) -> None:
+def erase(db: Database, keys: list[int]) -> None:
+    """Remove traces with what was said of them, so that none of it applies if they return."""
+    remove_traces(db, keys)
+    for table in _TABLES_OF_WORDS:
+        delete(db, table, keys)
     db.execute("DELETE FROM vectors WHERE text NOT IN (SELECT text FROM signatures)")
+
+
+def _keys_named(db: Database, names: Sequence[str]) -> list[int]:
+    """A production trace whose import was taken back counts too, while notes or tests remain."""
+    named = pa.table({"source_id": names, "occurrence": [0] * len(names)})
+    with registered(db, "named", {"name": names, "key": keys_for(None, named)}):
+        taken_out = dict(db.execute(_TAKEN_OUT).fetchall())
+    return [*taken_out.values(), *traces.keys_of(db, [n for n in names if n not in taken_out])]
+
+
+def _erase_tests(db: Database, named: list[int]) -> tuple[list[int], list[str]]:
+    """A test holds its trace's text, a trial its test's, and a test drawn from a trial that."""
+    keys, tests = set(named), []
+    while found := forget_tests(db, keys):
+        tests += found
+        with registered(db, "erased", {"case_id": found}):
+            keys.update(column(db, _REPLAYS))
+    return list(keys), tests
+
+
+def _refuse_during_a_run(store: Store, db: Database, tests: list[str]) -> None:
+    query = "SELECT run_id, name FROM runs WHERE list_has_any(planned_cases, ?::VARCHAR[])"
+    for run_id, name in db.execute(query, [tests]).fetchall():
+        if is_running(store, run_id):
+            raise WorkbenchError(
+                f"The run {name} is replaying this text, and would store it again.",
+                "Let it finish or stop it, then try again. Nothing was erased.",
+            )
+
+
+def _clear_places(db: Database, places: pa.Table) -> None:
+    """Drop the cases and runs that are now empty, and signatures made by contrast with a case."""
+    with registered(db, "places", places):
+        db.execute(_DROP_EMPTIED_CASES)
+        db.execute("""
+            DELETE FROM signatures WHERE source = 'contrast'
+                AND key IN (SELECT key FROM traces SEMI JOIN places USING (case_id))
+        """)
+        emptied = column(db, "SELECT DISTINCT run_id FROM places ANTI JOIN traces USING (run_id)")
+    for run_id in filter(None, emptied):
+        remove_run(db, run_id)
 
 
 def _name_afresh(db: Database, family_id: str) -> None:
     """A name from signatures, or from a model, may quote a forgotten trace. A person's stays."""
     members = column(db, "SELECT DISTINCT key FROM placements WHERE family_id = ?", [family_id])
-    first_name = name_from_signatures(db, members) or f"Family {family_id}"
-    db.execute("UPDATE families SET first_name = ? WHERE family_id = ?", [first_name, family_id])
+    first_name = scalar(db, "SELECT first_name FROM families WHERE family_id = ?", [family_id])
+    if not _is_in_their_words(db, first_name, members):
+        fresh = name_from_signatures(db, members) or f"Family {family_id}"
+        db.execute("UPDATE families SET first_name = ? WHERE family_id = ?", [fresh, family_id])
     db.execute("DELETE FROM family_names WHERE family_id = ? AND by_model NOTNULL", [family_id])
     [name] = column(db, "SELECT name FROM family_titles WHERE family_id = ?", [family_id])
     db.execute("UPDATE test_reviews SET family = ? WHERE family_id = ?", [name, family_id])
@@ -63,3 +131,15 @@ def _name_afresh(db: Database, family_id: str) -> None:
             if recorded.get("family_id") == family_id:
                 recorded["name"] = name
         db.execute("UPDATE runs SET setup = ? WHERE run_id = ?", [json.dumps(setup), run["run_id"]])
+
+
+def _is_in_their_words(db: Database, name: str, members: list[int]) -> bool:
+    """Whether the name says nothing that the remaining members do not, and so can stay."""
+    with registered(db, "members", keys_table(members)):
+        query = "SELECT DISTINCT title || ' ' || text FROM signatures SEMI JOIN members USING (key)"
+        said = " ".join(column(db, query))
+    return bool(said) and _words(name) <= _words(said)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))

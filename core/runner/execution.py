@@ -13,7 +13,7 @@ from workbench.core.progress import Progress
 from workbench.core.redaction import Redactor
 from workbench.core.runner.claims import claim_runs
 from workbench.core.runner.plan import Plan
-from workbench.core.runner.spool import Spool, recover, spool_path
+from workbench.core.runner.spool import Spool, finish, recover, spool_path
 from workbench.core.runner.status import RunResult, run_results
 from workbench.core.runner.trials import Player, open_player
 from workbench.core.store import Store
@@ -82,6 +82,7 @@ async def _execute(plan: Plan, site: Site) -> list[str]:
         finally:
             for lane in lanes:
                 lane.spool.drain()
+        finish(site.store, run_ids)
     return run_ids
 
 

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, Timeout, lock_descriptor
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.ingest.runs import append_trials
+from workbench.core.locks import locked
 from workbench.core.readers.records import Record
 from workbench.core.redaction import Redactor
 from workbench.core.store import Store, scalar
@@ -31,7 +32,7 @@ def spool_path(store: Store, run_id: str, suffix: str) -> Path:
 @contextmanager
 def claiming(store: Store) -> Iterator[None]:
     """Held while trying runs' locks, so that a mere look is never taken for a live run."""
-    with FileLock(store.folder / "spool" / "claims"):
+    with locked(store.folder / "claims.lock"):
         yield
 
 
@@ -42,7 +43,18 @@ def claim(store: Store, run_id: str) -> FileLock | None:
         lock.acquire(blocking=False)
     except Timeout:
         return None
+    except OSError as error:
+        raise WorkbenchError(f"Cannot write {lock.lock_file}: {error.strerror}.") from error
     return lock
+
+
+def is_running(store: Store, run_id: str) -> bool:
+    """Ask it while `claiming`. It writes nothing, and so works in a read-only folder."""
+    path = spool_path(store, run_id, ".lock")
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return not lock_descriptor(file.fileno(), blocking=False)
 
 
 class Spool:
@@ -79,13 +91,19 @@ class Spool:
             exists = bool(scalar(db, "SELECT count(*) FROM runs WHERE run_id = ?", [self.run_id]))
             if exists and records:
                 append_trials(self.store, self.run_id, records, self.redactor)
-                db.execute(_FINISH, [self.run_id])
         self._sealed.unlink()
         return exists
 
     def drain(self) -> None:
         while self.seal():
             self.commit()
+
+
+def finish(store: Store, run_ids: list[str]) -> None:
+    """Only its runner finishes a run, so that repeating a killed command never starts another."""
+    with store.write() as db:
+        for run_id in run_ids:
+            db.execute(_FINISH, [run_id])
 
 
 def recover(store: Store, redactor: Redactor) -> None:

@@ -9,7 +9,7 @@ from textwrap import shorten
 from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.runner.spool import claim, claiming, spool_path
+from workbench.core.runner.spool import claiming, is_running, spool_path
 from workbench.core.store import Store, column, records, scalar
 from workbench.core.wording import counted
 
@@ -90,9 +90,7 @@ def ask_to_stop(store: Store, run: RunResult) -> None:
 
 def _unfinished_state(store: Store, run_id: str) -> str:
     with claiming(store):
-        if lock := claim(store, run_id):
-            lock.release()
-    return "interrupted" if lock else "running"
+        return "running" if is_running(store, run_id) else "interrupted"
 
 
 def problems_of(store: Store, run_id: str, most: int) -> list[tuple[str, int]]:

@@ -115,20 +115,23 @@ class Store:
         """
         self.require_writable()
         with self._turn(), self._drafting() as drafts:
-            edited, compact = drafts / "edited.duckdb", drafts / "compact.duckdb"
+            edited = drafts / "edited.duckdb"
             self._copy_database(edited)
             with self._sharing(edited, writing=True, standalone=True) as db:
                 yield db
-            with self._engine.transaction(compact, writing=True, standalone=True) as db:
-                db.execute(f"ATTACH {literal(edited)} AS edited (READ_ONLY)")
-                db.execute("COPY FROM DATABASE edited TO project")
-            self._engine.close()
+            compact = self._compacted(edited)
             # Every older copy goes first: once the new file is in place, nobody would try again.
             edited.unlink()
             if self.backups.exists():
                 shutil.rmtree(self.backups)
             shutil.copymode(self.file, compact)
             put_in_place(compact, self.file)
+
+    def compact_size(self) -> int:
+        """The bytes that the database would take without the space that deleted rows left."""
+        self._require_unprotected()
+        with self._turn(), self._drafting():
+            return self._compacted(self.file).stat().st_size
 
     def copy_to(self, other: "Store") -> None:
         """Replace another project's database and key with this one's."""
@@ -221,6 +224,14 @@ class Store:
             put_in_place(drafts / "backup.duckdb", self.backups / f"format-{version}.duckdb")
         with self._engine.transaction(self.file, writing=True) as db:
             migrate.apply(db, missing)
+
+    def _compacted(self, source: Path) -> Path:
+        compact = self._drafts / "compact.duckdb"
+        with self._engine.transaction(compact, writing=True, standalone=True) as db:
+            db.execute(f"ATTACH {literal(source)} AS source (READ_ONLY)")
+            db.execute("COPY FROM DATABASE source TO project")
+        self._engine.close()
+        return compact
 
     def _copy_database(self, destination: Path) -> None:
         # Opening for writing folds in what a crashed writer left in the write-ahead log.

@@ -1,24 +1,37 @@
+import random
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from support.canaries import everything_in
+from support.runner import script_target
 from support.traces import failure, failures, results, trace
 from workbench import WorkbenchError
+from workbench.core.store import column
 
 WORD = "zanzibar"
+ECHO = "def call_api(prompt, options, context): return prompt"
+BOOKING = {"tool_calls": [{"tool": "book", "arguments": {"city": WORD}}]}
 
 
 def dated(days_ago):
     return {"recorded_at": (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()}
 
 
+def leave_what_crashes_leave(project):
+    folder = project.store.folder
+    for place in ("backups", "drafts", "spilled"):
+        (folder / place).mkdir()
+        shutil.copy(project.store.file, folder / place)
+    (folder / "spool" / "r0.jsonl").write_text(f'{{"input": "{WORD}"}}\n{{"input": "{WORD}')
+
+
 def test_a_forgotten_trace_leaves_nothing_on_the_disk(project):
-    expected = {"tool_calls": [{"tool": "book", "arguments": {"city": WORD}}]}
     private = [
         failure("a", f"Sent the parcel to {WORD}", input=f"I live in {WORD}"),
         failure("b", f"Sent the parcel to {WORD}"),
-        failure("c", "Bad", input=f"Book {WORD}", expected=expected),
+        failure("c", "Bad", input=f"Book {WORD}", expected=BOOKING),
     ]
     project.ingest(private + failures("key", 5))
     project.discover()
@@ -26,17 +39,20 @@ def test_a_forgotten_trace_leaves_nothing_on_the_disk(project):
     project.confirm("b", f"Truly {WORD}")
     project.label("b", summary=f"About {WORD}")
     project.map()
-    project.approve_tests(project.build_tests(traces=["c"]).test_ids)
-    (project.root / "agent.py").write_text("def answer(prompt, options, context): return prompt")
-    project.add_target("echo", "python", path="agent.py", function="answer")
-    project.run("echo")
+    [tested] = project.build_tests(traces=["c"]).test_ids
+    project.approve_tests(tested)
+    script_target(project, ECHO)
+    [run] = project.run("agent")
     project.discover()
-    (project.store.folder / "backups").mkdir()
-    (project.store.folder / "backups" / "old.txt").write_text(WORD)
+    [trial] = project.traces(run=run.name).trace_id
+    project.add_test(f"Book {WORD}", source={"trace_id": trial})
+    project.ingest([failure("elsewhere", WORD, run="promptfoo", case_id=tested)])
+    leave_what_crashes_leave(project)
     assert WORD in everything_in(project.root)
 
     forgotten = project.forget(["a", "b", "c"])
-    assert (forgotten.traces, len(forgotten.tests)) == (4, 1)
+    assert (forgotten.traces, len(forgotten.tests)) == (5, 2)
+    assert project.runs().empty
     assert WORD not in everything_in(project.root).lower()
     assert list(project.families()["size"]) == [5]
     assert len(project.map_points()) == 5
@@ -72,8 +88,95 @@ def test_pruning_keeps_what_is_recent_or_relied_on(cli, project):
     assert list(project.traces()["trace_id"][:4]) == ["recent", "undated", "noted", "tested"]
 
 
-def test_pruning_to_a_size_takes_the_oldest_first(project):
-    project.ingest([trace(n, metadata=dated(n)) for n in range(10)])
-    size = project.prune(dry_run=True).megabytes
-    assert project.prune(max_megabytes=size * 0.65).removed == 4
-    assert list(project.traces()["trace_id"]) == list("012345")
+def test_a_passing_trial_is_forgotten_by_those_that_were_contrasted_with_it(project):
+    def trial(number, passed, city):
+        call = {"type": "tool_call", "tool": "book", "arguments": {"city": city}}
+        place = {"run": "v1", "case_id": "trip", "trial": number}
+        return trace(f"t{number}", events=[call], output=city, outcome={"status": passed}, **place)
+
+    project.ingest([trial(0, True, WORD), trial(1, False, "Oslo"), trial(2, False, "Rome")])
+    project.discover()
+    assert project.build_tests().drafted == 1
+    assert len(project.forget("t0").tests) == 1
+    assert WORD not in everything_in(project.root).lower()
+    assert project.failures()["signature"].notna().all()
+
+
+def test_a_family_keeps_a_name_that_its_other_members_bear_out(project):
+    project.ingest(failures("key", 4) + failures("disk", 4))
+    project.discover()
+    names = dict(project.families()[["family_id", "name"]].values)
+    project.forget(["key-0", "disk-0"])
+    assert dict(project.families()[["family_id", "name"]].values) == names
+
+
+def test_a_trace_can_be_forgotten_after_its_import_was_taken_back(project):
+    project.ingest([failure("a", f"Sent it to {WORD}", expected=BOOKING)])
+    project.discover()
+    project.note("a", WORD)
+    project.build_tests()
+    project.take_back(1)
+    assert len(project.forget("a").tests) == 1
+    assert WORD not in everything_in(project.root).lower()
+
+
+def test_forgetting_waits_for_a_run_that_would_store_the_text_again(project):
+    project.ingest([failure("a", "Bad", input=f"Book {WORD}", expected=BOOKING)])
+    project.approve_tests(project.build_tests(traces=["a"]).test_ids)
+    script_target(project, "import time\ndef call_api(*given): time.sleep(600)")
+    started = project.start_run("agent")
+    with pytest.raises(WorkbenchError, match="would store it again"):
+        project.forget("a")
+    project.stop_run("agent")
+    started.outcome.result()
+    project.forget("a")
+    assert WORD not in everything_in(project.root).lower()
+
+
+def test_a_rewritten_database_has_the_same_tables_and_compression(project):
+    def schema():
+        with project.store.read() as db:
+            query = "SELECT sql FROM duckdb_tables() UNION ALL SELECT sql FROM duckdb_views()"
+            stored = (
+                "SELECT compression FROM pragma_storage_info('traces') WHERE column_name = 'body'"
+            )
+            return sorted(column(db, query)), set(column(db, stored))
+
+    project.ingest([trace(n, output="Long words. " * 50) for n in range(9)])
+    before = schema()
+    project.forget(0)
+    assert schema() == before
+    assert "ZSTD" in before[1]
+
+
+def test_a_curated_family_outlives_pruning_and_still_sees_a_relapse(project):
+    project.ingest(failures("key", 9, metadata=dated(90)) + failures("disk", 6, metadata=dated(90)))
+    project.discover()
+    project.mark_fixed("F1", dated(60)["recorded_at"])
+    assert project.prune().removed == 10
+    project.ingest(failures("key", 1, 50, metadata=dated(1)))
+    project.discover()
+    assert project.families()[["family_id", "state"]].values.tolist() == [["F1", "regressed"]]
+
+
+def noisy(names, size, days_ago):
+    noise = random.Random(days_ago)
+    words = (" ".join(noise.choices(["ab", "cd", "ef", "gh"], k=size // 3)) for _ in names)
+    return [trace(n, output=w, metadata=dated(days_ago)) for n, w in zip(names, words, strict=True)]
+
+
+def test_pruning_to_a_size_takes_the_oldest_and_no_more_than_it_must(project):
+    project.ingest(noisy(range(10), 30_000, 20) + noisy(range(10, 100), 100, 10))
+    half = project.store.compact_size() / 2e6
+    assert project.prune(max_megabytes=half, dry_run=True).removed == 6
+    assert project.prune(max_megabytes=half).removed == 6
+    assert list(project.traces()["trace_id"]) == [str(n) for n in range(6, 100)]
+
+
+def test_space_that_is_already_free_costs_no_trace(project):
+    project.ingest([trace("mine")])
+    project.take_back(project.ingest(noisy(range(100), 100_000, 1)).import_id)
+    limit = project.store.compact_size() / 1e6 + 0.3
+    assert project.prune(dry_run=True).megabytes > limit
+    pruned = project.prune(max_megabytes=limit)
+    assert (pruned.removed, pruned.megabytes <= limit) == (0, True)

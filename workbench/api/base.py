@@ -83,11 +83,15 @@ class ProjectBase:
             return db.execute(sql, parameters).df()
 
     def _keys(self, db: Database, trace_ids: TraceIds) -> list[int]:
-        named: Any = getattr(trace_ids, "trace_id", trace_ids)
-        names = [named] if isinstance(named, str | int) else list(named)
-        if not names:
-            raise WorkbenchError("No traces were chosen.")
-        return list(dict.fromkeys(traces.keys_of(db, names)))
+        return list(dict.fromkeys(traces.keys_of(db, trace_names(trace_ids))))
+
+
+def trace_names(trace_ids: TraceIds) -> list[str]:
+    named: Any = getattr(trace_ids, "trace_id", trace_ids)
+    names = [named] if isinstance(named, str | int) else list(named)
+    if not names:
+        raise WorkbenchError("No traces were chosen.")
+    return [str(name) for name in names]
 
 
 def _login_name() -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from workbench.api.base import ProjectBase, TraceIds
+from workbench.api.base import ProjectBase, TraceIds, trace_names
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -27,12 +27,8 @@ class RetentionMethods(ProjectBase):
         This cannot be undone.
         """
         from workbench.core.retention.forgetting import forget
-        from workbench.core.runner.spool import recover
 
-        self.store.require_writable()
-        recover(self.store, self.redactor())
-        with self.store.rewrite() as db:
-            return forget(db, self._keys(db, traces))
+        return forget(self.store, trace_names(traces), self.redactor())
 
     def prune(
         self, *, days: float = 30, max_megabytes: float | None = None, dry_run: bool = False
@@ -42,13 +38,19 @@ class RetentionMethods(ProjectBase):
         What tests, the baseline and analysts' edits rest on is kept. This cannot be undone.
         """
         from workbench.core.retention import pruning
+        from workbench.core.runner.spool import recover
 
         if not 0 <= days <= 365_000 or (max_megabytes is not None and max_megabytes <= 0):
             raise WorkbenchError("Give 0 to 365,000 days, and a size above 0.")
-        excess = 1 - max_megabytes / self._megabytes() if max_megabytes else 0
+        excess, is_too_large = 0.0, False
+        if max_megabytes and (is_too_large := self._megabytes() > max_megabytes):
+            # Space that deleted rows left is given back first, and costs no trace.
+            excess = 1 - max_megabytes * 1e6 / self.store.compact_size()
         with self.store.read() as db:
             chosen = pruning.choose(db, days, excess)
-        if chosen.removed and not dry_run:
+        if (chosen.removed or is_too_large) and not dry_run:
+            self.store.require_writable()
+            recover(self.store, self.redactor())
             with self.store.rewrite() as db:
                 # Someone may have come to need one of them since.
                 chosen = pruning.choose(db, days, excess)
