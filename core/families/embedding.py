@@ -1,16 +1,16 @@
 """Sentence vectors from a small ONNX model, for signatures that say one thing in other words."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.families.focus import Focus
+from workbench.core.families.points import Floats
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 96
@@ -39,24 +39,22 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
         self._truncation = Truncation(MOST_TOKENS)
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def encode(self, texts: Sequence[str]) -> Floats:
         """One unit row for each text, whatever other texts come with it."""
-        focus = self._focus
         if not texts:
             return np.empty((0, self._states("").shape[1]), np.float32)
-
-        def encode_chunk(start: int) -> NDArray[np.float32]:
-            # An int8 model scales its activations by the whole batch, so each text runs alone.
-            return np.stack([focus.vector(self._states(t)) for t in texts[start : start + 32]])
-
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return np.concatenate(list(pool.map(encode_chunk, range(0, len(texts), 32))))
+        return self._pooled(texts, self._focus.vector)
 
     @cached_property
     def _focus(self) -> Focus:
-        return Focus(self._states)
+        return Focus(lambda texts: self._pooled(texts, lambda states: states.sum(axis=0)))
 
-    def _states(self, text: str) -> NDArray[np.float32]:
+    def _pooled(self, texts: Sequence[str], pool: Callable[[Floats], Floats]) -> Floats:
+        # An int8 model scales its activations by the whole batch, so each text runs alone.
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+            return np.stack(list(threads.map(lambda text: pool(self._states(text)), texts)))
+
+    def _states(self, text: str) -> Floats:
         spoken = " ".join(text.replace("_", " ").split())
         tokens = self._tokenizer.encode(spoken, padding=None, truncation=self._truncation)
         ids = np.array([tokens.ids], np.int64)

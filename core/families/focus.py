@@ -6,10 +6,11 @@ in which subjects do, corrects some of that, as does weighting the words that so
 fault. The lists only give directions: nothing is ever classified as one of their entries.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from workbench.core.families.factoring import on_one_thread
 from workbench.core.families.points import Floats, unit
 
 STRETCH = 0.5
@@ -51,10 +52,9 @@ _SUBJECTS = """
 class Focus:
     """Turns a model's states, a row for each token of a text, into the text's unit vector."""
 
-    def __init__(self, states_of: Callable[[str], Floats]) -> None:
+    def __init__(self, summed_states: Callable[[Sequence[str]], Floats]) -> None:
         self._faults, subjects = (
-            unit(np.array([states_of(text).sum(axis=0) for text in listed.split(";")]))
-            for listed in (_FAULTS, _SUBJECTS)
+            unit(summed_states(listed.split(";"))) for listed in (_FAULTS, _SUBJECTS)
         )
         identity = np.eye(subjects.shape[1], dtype=np.float32)
         shrink, stretch = SHRINK * _span(subjects), STRETCH * _span(self._faults)
@@ -68,5 +68,6 @@ class Focus:
 
 def _span(vectors: Floats) -> Floats:
     """A projection onto the directions in which the vectors differ, fading with their strength."""
-    _, strengths, directions = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    with on_one_thread():
+        _, strengths, directions = np.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
     return np.asarray(directions.T * (strengths / strengths[:6].min()).clip(0, 1) @ directions)

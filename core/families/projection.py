@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.families.factoring import on_one_thread
 from workbench.core.families.lattice import Plane
 from workbench.core.families.points import Floats, Ints, similarities
 
@@ -24,7 +25,8 @@ def scale_down(features: Floats) -> Plane:
     wanted = (1 - similarities(features).astype(np.float64)).clip(1e-3) ** 2
     np.fill_diagonal(wanted, 0)
     centring = np.eye(count) - 1 / count
-    values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
+    with on_one_thread():
+        values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
     plane = vectors[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
     plane += np.random.default_rng(SEED).normal(0, 1e-3 * wanted.mean(), plane.shape)
     for _ in range(30):
@@ -66,7 +68,9 @@ def _import_umap() -> Any:
 def _first_sketch(features: Floats) -> Floats:
     """The first two principal components."""
     centred = features - features.mean(axis=0)
-    plane = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:]
+    spread = centred.T @ centred
+    with on_one_thread():
+        plane = centred @ np.linalg.eigh(spread)[1][:, -2:]
     return np.asarray(plane + np.random.default_rng(SEED).normal(0, 1e-3, plane.shape), np.float32)
 
 

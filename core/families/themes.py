@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workbench.core.families.factoring import on_one_thread
 from workbench.core.families.points import Floats, Ints, similarities, unit, word_features
 from workbench.core.families.tree import link
 
@@ -84,7 +85,8 @@ def _without_details(texts: list[str], vectors: Floats) -> list[Floats]:
         differences.append((vectors - vectors[nearest])[alike[each, nearest] > NEAR_COPY])
         alike[each, nearest] = -1
     spread = np.vstack(differences)
-    variances, directions = np.linalg.eigh(spread.T @ spread / (2 * len(texts) + 32))
+    with on_one_thread():
+        variances, directions = np.linalg.eigh(spread.T @ spread / (2 * len(texts) + 32))
     return [directions / np.sqrt(variances.clip(0) + damping) for damping in DAMPINGS]
 
 
