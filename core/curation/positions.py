@@ -18,9 +18,10 @@ def draw_missing(store: Store, progress: Progress, *, redraw: bool = False) -> N
     if not snapshot.keys:
         return
     progress("Drawing the map", 0, None)
-    with store.read() as db:
-        drawn = {key: (x, y) for key, x, y in db.execute("FROM positions").fetchall()}
-    positions = np.array([drawn.get(key, (np.nan, np.nan)) for key in snapshot.keys])
+    wanted = {"key": snapshot.keys, "place": np.arange(len(snapshot.keys))}
+    with store.read() as db, registered(db, "wanted", wanted):
+        query = "SELECT x, y FROM wanted LEFT JOIN positions USING (key) ORDER BY place"
+        positions = np.column_stack(db.sql(query).to_arrow_table().columns)
     if afresh := redraw or np.isnan(positions).all():
         positions = lay_out(snapshot.points, snapshot.labels)
     else:

@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from workbench.core.curation.signing import refresh_signatures
 from workbench.core.curation.vectors import Vectors, vectors_for
@@ -15,28 +17,35 @@ from workbench.core.families.placement import place
 from workbench.core.families.points import Points
 from workbench.core.progress import Progress, silent
 from workbench.core.store import Database, Store, scalar
+from workbench.core.store.bulk import registered
 
 Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 
-_IN_CURATED = "coalesce(family_id IN (SELECT family_id FROM family_rows WHERE curated), false)"
 # An analyst's own words can take a failure out of a curated family; a model's or a user's cannot.
-_IS_NEW = f"""
-    NOT by_hand AND signed_as IS DISTINCT FROM md5_number_lower(text) AND (
-        family_id IS NULL OR source = 'note' AND (
-            note IS NOT NULL OR summary IS NOT NULL AND labelled_by_model IS NULL
-            OR NOT {_IN_CURATED}
-        )
-    )
-"""
+_STANDING = """(
+    SELECT *, md5_number_lower(text) AS signed_now,
+        coalesce(curated, false) AS in_curated,
+        NOT by_hand AND signed_as IS DISTINCT FROM signed_now AND (
+            family_id IS NULL OR source = 'note' AND (
+                note IS NOT NULL OR summary IS NOT NULL AND labelled_by_model IS NULL
+                OR NOT in_curated
+            )
+        ) AS is_new
+    FROM failure_rows JOIN signatures USING (key)
+    LEFT JOIN (SELECT family_id, curated FROM family_rows) USING (family_id)
+)"""
 _FAILURES = f"""
-    SELECT key, trace_id, family_id, by_hand, text, source, title, context,
-        md5_number_lower(text) AS signed_now, {_IS_NEW} AS is_new, {_IN_CURATED} AS in_curated,
-        if(source = 'message', tested_family, NULL) AS tested_family
-    FROM failure_rows JOIN signatures USING (key) LEFT JOIN (
+    SELECT key, hash(key, text, source, title, context) AS wording, trace_id, family_id, by_hand,
+        signed_now, is_new, in_curated, if(source = 'message', tested_family, NULL) AS tested_family
+    FROM {_STANDING} LEFT JOIN (
         SELECT run_id, key AS case_id, value ->> 'family_id' AS tested_family
         FROM runs, json_each(setup, '$.families') WHERE target IS NOT NULL
     ) USING (run_id, case_id)
+    ORDER BY key
+"""
+_SIGNATURES = """
+    SELECT key, text, source, context, title FROM signatures SEMI JOIN wanted USING (key)
     ORDER BY text, context, key
 """
 
@@ -89,7 +98,7 @@ class Snapshot:
 @dataclass
 class _Kept:
     stamp: tuple[int, ...]
-    signatures: list[list[str]]
+    wording: pa.ChunkedArray
     snapshot: Snapshot
 
 
@@ -109,8 +118,7 @@ def count_new(store: Store, progress: Progress) -> int:
     """How many failures the next discovery would take up."""
     refresh_signatures(store, progress)
     with store.read() as db:
-        query = f"SELECT count(*) FROM failure_rows JOIN signatures USING (key) WHERE {_IS_NEW}"
-        return int(scalar(db, query))
+        return int(scalar(db, f"SELECT count(*) FROM {_STANDING} WHERE is_new"))
 
 
 def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:
@@ -122,30 +130,38 @@ def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:
     with store.read() as db:
         stamp, head = store.stamp(), last_placement(db)
         rows = db.sql(_FAILURES).to_arrow_table()
-    signatures = [rows[name].to_pylist() for name in ("text", "source", "context")]
-    if kept and kept.signatures == signatures and kept.stamp[1:] == stamp[1:]:
-        points, vectors = kept.snapshot.points, kept.snapshot.vectors
+        if not (kept and kept.wording.equals(rows["wording"]) and kept.stamp[1:] == stamp[1:]):
+            kept = None
+            with registered(db, "wanted", rows.select(["key"])):
+                signed = db.sql(_SIGNATURES).to_arrow_table()
+    if kept:
+        old = kept.snapshot
+        keys, titles, points, vectors = old.keys, old.titles, old.points, old.vectors
     else:
-        texts, sources, contexts = signatures
+        keys, texts, sources, contexts, titles = (part.to_pylist() for part in signed.columns)
         vectors = vectors_for(store, texts, progress)
         points = Points(texts, sources, contexts, vectors.by_text)
-    placed = rows["family_id"].to_pylist()
-    families = sorted(set(placed) - {None}, key=lambda family: int(family[1:]))
-    label_of = {family: label for label, family in enumerate(families)}
+    wording, rows = rows["wording"], rows.take(np.searchsorted(rows["key"].to_numpy(), keys))
+    families = sorted(rows["family_id"].unique().drop_null().to_pylist(), key=lambda f: int(f[1:]))
+
+    def labels_of(name: str) -> Ints:
+        found = pc.index_in(rows[name], pa.array(families, pa.string()))
+        return np.array(found.fill_null(-1), np.int64)
+
     snapshot = Snapshot(
-        keys=rows["key"].to_pylist(),
+        keys=keys,
         trace_ids=rows["trace_id"].to_pylist(),
-        titles=rows["title"].to_pylist(),
+        titles=titles,
         points=points,
         vectors=vectors,
         families=families,
-        labels=np.array([label_of.get(family, -1) for family in placed], np.int64),
-        tested_for=np.array([label_of.get(f, -1) for f in rows["tested_family"].to_pylist()], int),
-        by_hand=np.array(rows["by_hand"].to_pylist(), bool),
-        in_curated=np.array(rows["in_curated"].to_pylist(), bool),
-        is_new=np.array(rows["is_new"].to_pylist(), bool),
-        signed_now=np.array(rows["signed_now"].to_pylist(), np.uint64),
+        labels=labels_of("family_id"),
+        tested_for=labels_of("tested_family"),
+        by_hand=np.array(rows["by_hand"], bool),
+        in_curated=np.array(rows["in_curated"], bool),
+        is_new=np.array(rows["is_new"].fill_null(False), bool),
+        signed_now=np.array(rows["signed_now"], np.uint64),
         last_placement=head,
     )
-    _kept[store] = _Kept(stamp, signatures, snapshot)
+    _kept[store] = _Kept(stamp, wording, snapshot)
     return snapshot

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,6 +13,7 @@ from workbench.core.curation.signing import refresh_signatures
 from workbench.core.errors import WorkbenchError
 from workbench.core.families.borrowing import encode_many
 from workbench.core.families.embedding import DEFAULT_MODEL, load_encoder
+from workbench.core.families.points import Floats, Halves
 from workbench.core.parallel import Apply
 from workbench.core.progress import Progress
 from workbench.core.store import Store, column
@@ -34,7 +34,7 @@ class FamilySettings(BaseModel):
 
 @dataclass
 class Vectors:
-    by_text: dict[str, npt.NDArray[np.float32]] | None
+    by_text: dict[str, Halves] | None
     model: str | None
     """None where TF-IDF is used alone."""
     notice: str | None = None
@@ -49,13 +49,13 @@ def embed_on_cluster(store: Store, scheduler: str, progress: Progress) -> None:
         vectors_for(store, texts, progress, apply)
 
 
-def _encode_with(apply: Apply, model: str, texts: Sequence[str]) -> npt.NDArray[np.float32]:
+def _encode_with(apply: Apply, model: str, texts: Sequence[str]) -> Floats:
     # Encoding no texts tells the model's width.
     tasks = (texts[at : at + _TEXTS_PER_TASK] for at in range(0, len(texts) or 1, _TEXTS_PER_TASK))
     return np.concatenate(list(apply(partial(_encode, model), tasks)))
 
 
-def _encode(model: str, texts: Sequence[str]) -> npt.NDArray[np.float32]:
+def _encode(model: str, texts: Sequence[str]) -> Floats:
     encoder = load_encoder(model)
     if encoder is None:
         raise WorkbenchError(
@@ -71,19 +71,21 @@ def vectors_for(
     model = store.config.read("families", FamilySettings).model
     if model is None or not texts:
         return Vectors(None, None)
-    distinct = sorted(set(texts))
+    distinct = list(dict.fromkeys(texts))
     with store.read() as db, registered(db, "wanted", {"text": distinct}):
         query = "SELECT text, vector FROM vectors SEMI JOIN wanted USING (text) WHERE model = ?"
-        stored = dict(db.execute(query, [model]).fetchall())
-    if missing := [text for text in distinct if text not in stored]:
+        rows = db.execute(query, [model]).fetchall()
+    stored = {text: np.frombuffer(vector, np.float16) for text, vector in rows}
+    if missing := sorted(text for text in distinct if text not in stored):
         if not workers and load_encoder(model) is None:
             notice = f"The sentence model {model} is not available, so only TF-IDF was used."
             return Vectors(None, None, notice)
         encode = partial(_encode_with, workers, model) if workers else partial(_encode, model)
-        encoded = encode_many(encode, missing, progress).astype(np.float16)
-        blobs = [row.tobytes() for row in encoded]
+        encoded = encode_many(encode, missing, progress)
+        blobs = pa.Array.from_buffers(
+            pa.binary(encoded[0].nbytes), len(encoded), [None, pa.py_buffer(encoded)]
+        )
         with store.write_derived() as db:
-            insert(db, "vectors", {"text": missing, "vector": pa.array(blobs)}, model=model)
-        stored.update(zip(missing, blobs, strict=True))
-    matrix = np.frombuffer(b"".join(stored.values()), np.float16).reshape(len(stored), -1)
-    return Vectors(dict(zip(stored, matrix.astype(np.float32), strict=True)), model)
+            insert(db, "vectors", {"text": missing, "vector": blobs}, model=model)
+        stored.update(zip(missing, encoded, strict=True))
+    return Vectors(stored, model)

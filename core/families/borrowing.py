@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from workbench.core.families.points import BLOCK, Floats, Lexicon
+from workbench.core.families.points import BLOCK, Floats, Halves, Lexicon
 from workbench.core.progress import Progress, silent
 
 ALWAYS_ENCODED = 3000
@@ -15,7 +15,7 @@ NEAR_COPY = 0.7
 
 def encode_many(
     encode: Callable[[Sequence[str]], Floats], texts: Sequence[str], progress: Progress = silent
-) -> Floats:
+) -> Halves:
     """A vector for each of these distinct texts, whatever their order.
 
     Past the first few thousand, a text that shares most of its words with an encoded one takes
@@ -23,7 +23,7 @@ def encode_many(
     """
     lots = sorted((crc32(text.encode(errors="replace")), text, i) for i, text in enumerate(texts))
     waiting = np.array([index for _, _, index in lots], np.intp)
-    vectors = np.empty((len(texts), encode([]).shape[1]), np.float32)
+    vectors = np.empty((len(texts), encode([]).shape[1]), np.float16)
     lexicon, worthwhile = None, len(texts) > ALWAYS_ENCODED + ROUND
     if worthwhile:
         sample = [texts[index] for index in waiting[:ALWAYS_ENCODED]]

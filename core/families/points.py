@@ -14,6 +14,7 @@ from workbench.core.families.wording import roots
 
 Ints = NDArray[np.intp]
 Floats = NDArray[np.float32]
+Halves = NDArray[np.float16]
 
 UNPLACED = -1
 MOST_COLUMNS = 768
@@ -93,7 +94,7 @@ class Points:
         texts: Sequence[str],
         sources: Sequence[str],
         contexts: Sequence[str],
-        vectors: Mapping[str, Floats] | None = None,
+        vectors: Mapping[str, Halves] | None = None,
     ) -> None:
         self.texts, self.sources, self.contexts, self.vectors = texts, sources, contexts, vectors
         # Sorted, so that nothing downstream depends on the order in which failures arrived.

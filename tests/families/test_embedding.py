@@ -68,10 +68,10 @@ def test_only_near_copies_borrow_a_vector():
 
     def encode(batch):
         asked.extend(batch)
-        return np.array([number[text] for text in batch], np.float32).reshape(-1, 1)
+        return np.array([divmod(number[text], 100) for text in batch], np.float32).reshape(-1, 2)
 
-    lender = encode_many(encode, texts)[:, 0].astype(int)
+    lender = encode_many(encode, texts).astype(int) @ [100, 1]
     assert set(different) <= set(asked)
     assert len(asked) < 0.7 * len(texts)
     assert (lender[: len(copies)] % 18 == np.arange(len(copies)) % 18).all()
-    assert np.array_equal(encode_many(encode, texts[::-1])[::-1, 0], lender)
+    assert np.array_equal(encode_many(encode, texts[::-1])[::-1].astype(int) @ [100, 1], lender)
