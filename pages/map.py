@@ -34,7 +34,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     if highlight is not None:
         label = f"Select {ui.counted(len(highlight), 'match', 'matches')}"
         st.button(label, disabled=not highlight, on_click=selection.select, args=(highlight,))
-    prompts.offer_discovery()
+    discovery = st.container(width="content")
     st.space("stretch")
     is_regrouping = st.toggle("Try another grouping", key="regroup")
 
@@ -48,3 +48,5 @@ else:
         canvas.draw(colour, highlight)
     with panel_side:
         selection.panel(points, families, HEIGHT)
+with discovery:  # Last, as the map need not wait for the count.
+    prompts.offer_discovery()

@@ -32,8 +32,10 @@ def panel(points: pd.DataFrame, families: pd.DataFrame, height: int) -> None:
     chosen = points[points["trace_id"].isin(st.session_state.get(SELECTED, ()))]
     names = dict(zip(families["family_id"], families["name"], strict=True))
     if chosen.empty:
-        _offer(names)
+        above = st.container()
         _family_picker(points, families, height)
+        with above:  # Last, as finding look-alikes takes longest.
+            _offer(names)
         return
     counts = chosen["family_id"].fillna(_NO_FAMILY).value_counts()
     with st.container(horizontal=True, vertical_alignment="center"):

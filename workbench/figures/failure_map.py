@@ -45,16 +45,17 @@ def failure_map(
     scale = float(min(np.array(_CANVAS) / extent))
     size = float(np.clip(0.85 * scale * np.sqrt(len(points) / len(drawn)), 3, 18))
     lit = drawn["trace_id"].isin(highlight) if highlight is not None else drawn["x"].notna()
-    kind = go.Scattergl if len(drawn) > _WEBGL_FROM else go.Scatter
+    kind = "scattergl" if len(drawn) > _WEBGL_FROM else "scatter"
     layers = [("Filtered out", GREY, 0.15, drawn[~lit]), *_layers(drawn[lit], points, colour)]
     figure.add_traces(
         [
-            kind(
-                name=name,
-                marker={"color": shade, "size": size, "opacity": opacity},
-                unselected={"marker": {"opacity": opacity * 0.4}},
-                **_dots(dots, selected),
-            )
+            {
+                "type": kind,
+                "name": name,
+                "marker": {"color": shade, "size": size, "opacity": opacity},
+                "unselected": {"marker": {"opacity": opacity * 0.4}},
+                **_dots(dots, frozenset(selected)),
+            }
             for name, shade, opacity, dots in layers
             if len(dots)
         ]
@@ -99,26 +100,31 @@ def _layers(
     yield "Others", GREY, 0.9, dots[dots[column].notna() & ~dots[column].isin(shades)]
 
 
-def _dots(dots: pd.DataFrame, selected: Collection[str]) -> dict[str, Any]:
+def _dots(dots: pd.DataFrame, selected: frozenset[str]) -> dict[str, Any]:
     is_many = len(dots) > _WEBGL_FROM // 4
-    families = {name: plain(name, width=60) for name in dots["family"].dropna().unique()}
+    trace_ids, families, titles = (
+        dots[name].fillna("").tolist() for name in ("trace_id", "family", "title")
+    )
+    headings = {name: f"<b>{plain(name or 'Unplaced', width=60)}</b><br>" for name in set(families)}
+    # A heading that all the dots share is sent to the browser once.
+    shared = headings.popitem()[1] if len(headings) == 1 else ""
+    inputs = [""] * len(dots) if is_many else dots["input"].tolist()
     hover = [
-        f"<b>{families.get(family, 'Unplaced')}</b><br>{plain(trace_id)}"
+        headings.get(family, "")
+        + plain(trace_id)
         + (f"<br>{plain(title[:70])}" if title and title != family else "")
-        + (f"<br><i>{plain(asked, width=60, lines=2)}</i>" if asked and not is_many else "")
-        for trace_id, family, title, asked in zip(
-            dots["trace_id"], dots["family"], dots["title"].fillna(""), dots["input"], strict=True
-        )
+        + (f"<br><i>{plain(asked, width=60, lines=2)}</i>" if asked else "")
+        for trace_id, family, title, asked in zip(trace_ids, families, titles, inputs, strict=True)
     ]
-    chosen = np.flatnonzero(dots["trace_id"].isin(selected)).tolist()
+    chosen = [row for row, trace_id in enumerate(trace_ids) if trace_id in selected]
     return {
         "x": dots["x"].to_numpy(),
         "y": dots["y"].to_numpy(),
         "mode": "markers",
-        "customdata": dots[["trace_id"]].to_numpy(object),
+        "customdata": np.array(trace_ids, object)[:, None],
         "hovertext": np.array(hover, object),
-        "hovertemplate": "%{hovertext}<extra></extra>",
-        "selectedpoints": chosen if len(selected) else None,
+        "hovertemplate": shared + "%{hovertext}<extra></extra>",
+        "selectedpoints": chosen if selected else None,
     }
 
 
