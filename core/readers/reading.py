@@ -1,5 +1,6 @@
 """From what the user pointed at to batches of records."""
 
+import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -28,7 +29,6 @@ from workbench.core.readers.records import (
 )
 from workbench.core.readers.registry import format_named
 from workbench.core.readers.sources import Source, find_sources, is_location
-from workbench.core.readers.spans.grouping import SpanGroups, find_spans
 from workbench.core.readers.tables.layout import columns_of, other_reading, plan, remembered_for
 from workbench.core.readers.tables.names import field_named
 from workbench.core.readers.tables.rows import CHAT, TABLE
@@ -61,6 +61,15 @@ class Reading:
         """The total that the batches' sizes add up to; None for records from Python."""
         sizes = [file.size for file in self.files]
         return None if None in sizes else sum(filter(None, sizes))
+
+    def digest(self) -> bytes | None:
+        """A hash of the files and of how they are read; None unless all are on this machine."""
+        whole = hashlib.sha256()
+        for file in self._files:
+            if file.info.size is None or (content := file.source.digest()) is None:
+                return None
+            whole.update(repr((file.info, file.context.options, content)).encode())
+        return None if self.problems else whole.digest()
 
     def batches(
         self, apply: Apply = map, ranges_for: Literal["pool", "cluster"] | None = None
@@ -259,11 +268,7 @@ def _trace_batches(file: _File, ranges_for: str | None) -> Iterator[Batch]:
 
 
 def _span_batches(files: list[_File], apply: Apply) -> Iterator[Batch]:
-    """Reading the spans counts for half of the progress, and assembling them for the rest."""
-    groups, rest = SpanGroups(files[0].context.options.run), 0
-    numbered = ((n, batch) for n, file in enumerate(files) for batch in _text_batches(file))
-    for found in apply(find_spans, numbered):
-        groups.add(found)
-        rest += found.size - found.size // 2
-        yield ReadyBatch(found.problems, found.size // 2)
-    yield from groups.batches(rest)
+    from workbench.core.readers.spans.grouping import span_batches
+
+    stretches = ((n, batch) for n, file in enumerate(files) for batch in _text_batches(file))
+    return span_batches(stretches, files[0].context.options.run, apply)

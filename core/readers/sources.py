@@ -3,6 +3,7 @@
 import codecs
 import glob
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import zstandard
 
@@ -60,6 +61,16 @@ class Source:
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
         return self.content.open() if isinstance(self.content, Remote) else self.content.open("rb")
+
+    def digest(self) -> bytes | None:
+        """None where it would take a download, or the file has gone."""
+        if isinstance(self.content, Remote):
+            return None
+        try:
+            with self.stored() as stored:
+                return hashlib.file_digest(cast(io.BufferedIOBase, stored), "sha256").digest()
+        except OSError:
+            return None
 
     def is_compressed(self) -> bool:
         return self.read(0, 4).startswith((_GZIP, zstandard.FRAME_HEADER))

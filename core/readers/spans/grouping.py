@@ -1,72 +1,63 @@
-"""Gathers each trace's spans, which may be spread over lines and files.
+"""Gathers each trace's spans, which may be spread over lines and files."""
 
-Spans wait compressed in memory: they are not redacted yet, so they may not wait on disk.
-"""
-
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import orjson
 import zstandard
 
 from workbench.core.models import RunInfo
+from workbench.core.parallel import Apply, collector_paused
 from workbench.core.readers import limits
 from workbench.core.readers.batches import ReadyBatch, TextBatch, spans_in
 from workbench.core.readers.format import WRONG_SHAPE, explain
-from workbench.core.readers.records import BadRecordError, Json, Problem, Record
+from workbench.core.readers.records import BadRecordError, Batch, Json, Problem, Record
 from workbench.core.readers.registry import format_named
 from workbench.core.readers.scores import with_threshold
 from workbench.core.readers.spans.assembly import assemble
 from workbench.core.readers.spans.conventions import interpret
+from workbench.core.readers.spans.spool import spool
+
+Stretch = tuple[int, TextBatch | ReadyBatch]
+"""A batch comes with the position of its file, since two uploads may have one name."""
+
+
+def span_batches(stretches: Iterable[Stretch], run: str | None, apply: Apply) -> Iterator[Batch]:
+    """Finding the spans counts for a quarter of the progress, and assembling them for the rest."""
+    with spool() as waiting:
+        size = 0
+        for found in apply(_find_spans, stretches):
+            waiting.add(found.parts)
+            size += found.size - found.size // 4
+            yield ReadyBatch(found.problems, found.size // 4)
+        batch, held, left = SpanBatch(run), 0, waiting.length
+        for length, parts in waiting.traces():
+            batch.traces.append(parts)
+            if (held := held + length) > limits.BATCH_BYTES:
+                batch.size = size * held // left
+                size, left = size - batch.size, left - held
+                yield batch
+                batch, held = SpanBatch(run), 0
+        batch.size = size
+        yield batch
 
 
 @dataclass
-class SpanBatch:
-    """All the spans of some traces."""
+class _Found:
+    """The spans in one stretch of a file, packed into a part for each trace."""
 
-    run: str | None
-    size: int = 0
-    length: int = 0
-    frames: list[bytes] = field(default_factory=list)
-
-    def items(self) -> Iterator[Record | Problem | RunInfo]:
-        traces: dict[str, tuple[str, int | None, list[Json]]] = {}
-        for frame in self.frames:
-            for text in zstandard.decompress(frame).split(b"\n"):
-                trace_id, file, line, span = orjson.loads(text)
-                try:
-                    span = interpret(span)
-                except (BadRecordError, *WRONG_SHAPE) as error:
-                    yield Problem(file, line, "attributes", explain(error).cause)
-                else:
-                    traces.setdefault(trace_id, (file, line, []))[2].append(span)
-        for trace_id, (file, line, spans) in traces.items():
-            try:
-                trace = assemble(trace_id, spans)
-            except (BadRecordError, *WRONG_SHAPE) as error:
-                yield Problem(file, line, "spans", explain(error).cause)
-            else:
-                yield Record(trace | ({"run": self.run} if self.run else {}), file, line)
-
-
-@dataclass
-class FoundSpans:
-    """The spans in one stretch of a file: each as JSON, after its trace's id."""
-
-    file: int
     size: int
     problems: list[Problem | RunInfo] = field(default_factory=list)
-    spans: list[tuple[str, bytes, bool]] = field(default_factory=list)
-    """The flag says that its place depends on the spans before it."""
+    parts: list[tuple[str, int, bytes]] = field(default_factory=list)
 
 
-def find_spans(numbered: tuple[int, TextBatch | ReadyBatch]) -> FoundSpans:
-    """A batch comes with the position of its file, since two uploads may have one name."""
-    file, batch = numbered
+@collector_paused()
+def _find_spans(stretch: Stretch) -> _Found:
+    position, batch = stretch
     if isinstance(batch, ReadyBatch):
-        return FoundSpans(file, batch.size, batch.ready)
-    result = FoundSpans(file, batch.size)
+        return _Found(batch.size, batch.ready)
+    result, traces = _Found(batch.size), defaultdict(list)
     for line, found in spans_in(batch.pieces, format_named(batch.format)):
         if isinstance(found, BadRecordError):
             result.problems.append(Problem(batch.file, line, found.field, found.cause))
@@ -75,56 +66,54 @@ def find_spans(numbered: tuple[int, TextBatch | ReadyBatch]) -> FoundSpans:
         if span.get("kind") == "score":
             judged = with_threshold(span["evaluation"], batch.context.options.pass_at)
             span = span | {"evaluation": judged}
-        unplaced = span.get("kind") == "message" or "span_id" not in span
-        result.spans.append((trace_id, _dumps([trace_id, batch.file, line, span]), unplaced))
+        traces[trace_id].append((line, span))
+    packer = zstandard.ZstdCompressor(1)
+    for trace_id, spans in traces.items():
+        text = orjson.dumps([trace_id, position, batch.file, spans])
+        result.parts.append((trace_id, len(text), packer.compress(text)))
     return result
 
 
-def _dumps(value: object) -> bytes:
-    # orjson's result keeps its spare capacity; a copy does not.
-    return bytes(memoryview(orjson.dumps(value)))
+@dataclass
+class SpanBatch:
+    """Some traces, each with all of its parts."""
+
+    run: str | None
+    size: int = 0
+    traces: list[list[bytes]] = field(default_factory=list)
+
+    def items(self) -> Iterator[Record | Problem | RunInfo]:
+        unpacker = zstandard.ZstdDecompressor()
+        for parts in self.traces:
+            yield from self._trace(map(unpacker.decompress, parts))
+
+    def _trace(self, parts: Iterable[bytes]) -> Iterator[Record | Problem]:
+        spans, start = [], None
+        turns: Counter[object] = Counter()
+        for trace_id, position, file, listed in map(orjson.loads, parts):
+            for line, span in listed:
+                try:
+                    spans.append(interpret(_placed(span, position, turns)))
+                    start = start or (trace_id, file, line)
+                except (BadRecordError, *WRONG_SHAPE) as error:
+                    yield Problem(file, line, "attributes", explain(error).cause)
+        if start:
+            trace_id, file, line = start
+            try:
+                trace = assemble(trace_id, spans)
+            except (BadRecordError, *WRONG_SHAPE) as error:
+                yield Problem(file, line, "spans", explain(error).cause)
+            else:
+                yield Record(trace | ({"run": self.run} if self.run else {}), file, line)
 
 
-class SpanGroups:
-    """Deals traces into batches in the order in which they first appear."""
-
-    def __init__(self, run: str | None) -> None:
-        self._batches = [SpanBatch(run)]
-        self._batch_of: dict[str, int] = {}
-        self._turns: Counter[tuple[int | str, ...]] = Counter()
-
-    def add(self, found: FoundSpans) -> None:
-        pending: dict[int, list[bytes]] = {}
-        for trace_id, text, unplaced in found.spans:
-            if trace_id not in self._batch_of and self._batches[-1].length > limits.BATCH_BYTES:
-                self._batches.append(SpanBatch(self._batches[-1].run))
-            index = self._batch_of.setdefault(trace_id, len(self._batches) - 1)
-            self._batches[index].length += len(text)
-            pending.setdefault(index, []).append(
-                self._placed(text, found.file) if unplaced else text
-            )
-        for index, texts in pending.items():
-            frame = zstandard.compress(b"\n".join(texts), 1)
-            self._batches[index].frames.append(bytes(memoryview(frame)))
-
-    def _placed(self, text: bytes, file: int) -> bytes:
-        """Add what one record cannot know: its place in a conversation."""
-        trace_id, name, line, span = orjson.loads(text)
-        if span.get("kind") == "message":
-            self._turns[file, trace_id] += 1
-            span["order"] = self._turns[file, trace_id]
-        if "span_id" not in span:
-            moment = f"{span.get('parent', 'turn')} {span.get('start', '')}"
-            self._turns[file, trace_id, moment] += 1
-            order = self._turns[file, trace_id, moment]
-            span = {"span_id": f"{moment} n{order}", "order": order} | span
-        return _dumps([trace_id, name, line, span])
-
-    def batches(self, size: int) -> Iterator[SpanBatch]:
-        """The batches, with `size` stored bytes shared out among them."""
-        while self._batches:
-            batch = self._batches.pop(0)
-            batch.size = size // (len(self._batches) + 1)
-            size -= batch.size
-            if batch.frames or batch.size:
-                yield batch
+def _placed(span: Json, file: int, turns: Counter[object]) -> Json:
+    """Add what one record cannot know: its place in a conversation."""
+    if span.get("kind") == "message":
+        turns[file] += 1
+        span["order"] = turns[file]
+    if "span_id" in span:
+        return span
+    moment = f"{span.get('parent', 'turn')} {span.get('start', '')}"
+    turns[file, moment] += 1
+    return {"span_id": f"{moment} n{turns[file, moment]}", "order": turns[file, moment]} | span
