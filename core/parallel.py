@@ -13,9 +13,12 @@ from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.lean import spare_pandas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WORTH_WORKERS = 4
 
 
 class Apply(Protocol):
@@ -39,12 +42,20 @@ def collector_paused() -> Iterator[None]:
 
 
 def in_parallel(
-    function: Callable[[Item], Result], items: Iterable[Item], alone: int = 0
+    function: Callable[[Item], Result], items: Iterable[Item], patience: float = 0
 ) -> Iterator[Result]:
-    """The first `alone` items are done here, so that a short job starts no processes."""
+    """A job of unknown length is done here for `patience` CPU seconds before processes start."""
     items = iter(items)
-    yield from map(function, islice(items, alone))
-    if following := list(islice(items, 1)):
+    if patience:
+        deadline = time.thread_time() + patience
+        for item in items:
+            yield function(item)
+            if time.thread_time() > deadline:
+                break
+    following = list(islice(items, _WORTH_WORKERS if patience else 1))
+    if patience and len(following) < _WORTH_WORKERS:
+        yield from map(function, following)
+    elif following:
         # Unlike multiprocessing, loky needs no `__main__` guard in the user's script.
         import loky
 
@@ -71,6 +82,7 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # On Windows, a virtual environment's launcher stands between the two.
         threading.Thread(target=watch, daemon=True).start()
+    spare_pandas()
 
 
 def in_order(futures: Iterable[Any], ahead: int, wait: Callable[[Any], Any]) -> Iterator[Any]:

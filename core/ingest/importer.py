@@ -10,21 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.core.cluster import cluster
+from workbench.core.ingest import receipts
 from workbench.core.ingest.prepare import Prepared, prepare_batch, with_column
 from workbench.core.ingest.runs import RunResult, store_result
 from workbench.core.ingest.writer import IngestResult, Origin, Writer
 from workbench.core.models import RunInfo
 from workbench.core.parallel import Apply, in_parallel
 from workbench.core.progress import Progress
-from workbench.core.readers import limits
-from workbench.core.readers.batches import RangeBatch
 from workbench.core.readers.reading import Reading
-from workbench.core.readers.records import Batch, Problem
 from workbench.core.redaction import Redactor
 from workbench.core.store import Store
 
 # Starting the workers takes about as long as one core needs for this much input.
 _PARALLEL_FROM_BYTES = 24_000_000
+_PATIENCE_SECONDS = 0.7
 _BYTES_PER_COMMIT = 48_000_000
 
 
@@ -43,11 +42,23 @@ def ingest(
     writer = Writer(store, redactor, Origin(actor, [file.name for file in reading.files], formats))
     notices = dict.fromkeys(file.notice for file in reading.files if file.notice)
     writer.result.notices = [redactor.redact_text(notice) for notice in notices]
+    receipt = None if pool else receipts.receipt_for(store, reading, redactor)
+    if receipt and receipts.redeem(store, receipt, writer.result):
+        return writer.result
+    traces_before = receipts.count_traces(store) if receipt else 0
+    _store(writer, _prepared(reading, redactor, progress, scheduler), pool)
+    if receipt:
+        receipts.issue(store, receipt, writer.result, traces_before)
+    writer.result.problems.sort(key=lambda problem: (problem.file, problem.line or 0))
+    return writer.result
+
+
+def _store(writer: Writer, batches: Iterator[Prepared], pool: bool) -> None:
     repeats: Counter[tuple[str, str | None, str]] = Counter()
     traffic: list[pa.Table] = []
     results: dict[tuple[str, str], RunResult] = {}
     described: dict[str, RunInfo] = {}
-    for prepared in _prepared(reading, redactor, progress, scheduler):
+    for prepared in batches:
         writer.result.problems += prepared.problems
         described |= {run.name: run for run in prepared.runs}
         rows = _numbered(prepared.rows, repeats)
@@ -63,43 +74,23 @@ def ingest(
             result.info = described.get(result.info.name, result.info)
         store_result(writer, result, filling, pool=pool)
     writer.finish(run_id for run_id, finished in filling.items() if finished)
-    problems = (_redacted(problem, redactor) for problem in writer.result.problems)
-    writer.result.problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
-    return writer.result
 
 
 def _prepared(
     reading: Reading, redactor: Redactor, progress: Progress, scheduler: str | None
 ) -> Iterator[Prepared]:
-    local: Apply = map
-    if reading.size is None:
-        local = partial(in_parallel, alone=_PARALLEL_FROM_BYTES // limits.BATCH_BYTES)
-    elif reading.size >= _PARALLEL_FROM_BYTES:
-        local = in_parallel
-    batches = reading.batches(local, "cluster" if scheduler else None if local is map else "pool")
+    is_large = reading.size is not None and reading.size >= _PARALLEL_FROM_BYTES
+    # A small file may still be long work, as when it is compressed.
+    local: Apply = partial(in_parallel, patience=0 if is_large else _PATIENCE_SECONDS)
+    batches = reading.batches(local, "cluster" if scheduler else "pool" if is_large else None)
     done = lines_before = 0
     with cluster(scheduler) if scheduler else nullcontext(local) as apply:
-        for prepared, start, lines in apply(partial(_prepare, redactor=redactor), batches):
-            lines_before = lines_before if start else 0
+        for prepared in apply(partial(prepare_batch, redactor=redactor), batches):
+            lines_before = lines_before if prepared.start else 0
             done += prepared.size
             progress("Importing", done, reading.size)
             yield _shifted(prepared, lines_before) if lines_before else prepared
-            lines_before += lines
-
-
-def _prepare(batch: Batch, redactor: Redactor) -> tuple[Prepared, int, int]:
-    """A worker's part, with the first byte of a range and the number of lines in it.
-
-    A cluster may write the result to disk, so even the files' names are redacted here.
-    """
-    prepared = prepare_batch(batch, redactor)
-    prepared.problems = [_redacted(problem, redactor) for problem in prepared.problems]
-    files = prepared.rows["file"].combine_chunks().dictionary_encode()
-    names = pa.array(map(redactor.redact_text, files.dictionary.to_pylist()), pa.string())
-    prepared.rows = with_column(prepared.rows, "file", names.take(files.indices))
-    return (
-        (prepared, batch.start, batch.lines) if isinstance(batch, RangeBatch) else (prepared, 0, 0)
-    )
+            lines_before += prepared.lines
 
 
 def _shifted(prepared: Prepared, lines: int) -> Prepared:
@@ -137,12 +128,3 @@ def _set_runs_aside(
         result.info = described.get(run, result.info)
         result.add(rows.take(indices))
     return rows.filter(rows["run"].is_null())
-
-
-def _redacted(problem: Problem, redactor: Redactor) -> Problem:
-    return replace(
-        problem,
-        file=redactor.redact_text(problem.file),
-        field=problem.field and redactor.redact_text(problem.field),
-        cause=redactor.redact_text(problem.cause),
-    )

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 import orjson
 import pyarrow as pa
 from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, from_json
 
-from workbench.core.config import first_problem
 from workbench.core.detect import evidence_in, tool_errors_in
 from workbench.core.models import RunInfo, Trace
 from workbench.core.parallel import collector_paused
@@ -72,6 +71,9 @@ class Prepared:
     problems: list[Problem] = field(default_factory=list)
     runs: list[RunInfo] = field(default_factory=list)
     size: int = 0
+    start: int = 0
+    lines: int = 0
+    """For a range of a file, its first byte and the number of lines in it."""
 
 
 def digest_of(content: bytes) -> int:
@@ -81,12 +83,17 @@ def digest_of(content: bytes) -> int:
 
 @collector_paused()
 def prepare_batch(batch: Batch, redactor: Redactor) -> Prepared:
+    from workbench.core.readers.batches import RangeBatch
+
     prepared = prepare(batch.items(), redactor)
     prepared.size = batch.size
+    if isinstance(batch, RangeBatch):
+        prepared.start, prepared.lines = batch.start, batch.lines
     return prepared
 
 
 def prepare(items: Iterable[Record | Problem | RunInfo], redactor: Redactor) -> Prepared:
+    """A cluster may write the result to disk, so even problems and files' names are redacted."""
     rows: list[tuple[Any, ...]] = []
     problems, runs, items = [], [], iter(items)
     while chunk := list(islice(items, _CHUNK)):
@@ -101,7 +108,16 @@ def prepare(items: Iterable[Record | Problem | RunInfo], redactor: Redactor) -> 
                     rows += _rows([record], redactor)
                 except _UNUSABLE as error:
                     problems.append(_problem(record, error))
-    return Prepared(to_table(rows, _ROW), problems, runs)
+    return Prepared(to_table(rows, _ROW), [redacted_problem(p, redactor) for p in problems], runs)
+
+
+def redacted_problem(problem: Problem, redactor: Redactor) -> Problem:
+    return replace(
+        problem,
+        file=redactor.redact_text(problem.file),
+        field=problem.field and redactor.redact_text(problem.field),
+        cause=redactor.redact_text(problem.cause),
+    )
 
 
 def redacted_run(run: RunInfo, redactor: Redactor) -> RunInfo:
@@ -123,7 +139,7 @@ def redacted(traces: list[Trace], redactor: Redactor) -> list[tuple[Trace, bytes
     raws = [trace.to_json() for trace in traces]
     bodies = [redactor.redact_json(raw) for raw in raws]
     return [
-        (trace if body is raw else Trace.model_validate_json(body), body)
+        (trace if body is raw else Trace.model_validate(from_json(body)), body)
         for trace, raw, body in zip(traces, raws, bodies, strict=True)
     ]
 
@@ -177,7 +193,8 @@ def _rows(records: list[Record], redactor: Redactor) -> list[tuple[Any, ...]]:
     traces = [Trace.model_validate(record.data) for record in records]
     # The run is a row of its own, whose name can change.
     runs = [trace.run for trace in traces]
-    names = {run: run and redactor.redact_text(run) for run in set(runs)}
+    named = {*runs, *(record.file for record in records)}
+    names = {name: name and redactor.redact_text(name) for name in named}
     for trace in (trace for trace in traces if trace.run):
         trace.run = None
     rows = []
@@ -185,11 +202,13 @@ def _rows(records: list[Record], redactor: Redactor) -> list[tuple[Any, ...]]:
         content = content_columns(trace, body)
         source_id = trace.trace_id or f"{content[0]:016x}"
         identity = (source_id, trace.trace_id is not None, trace.is_only_verdict, names[run])
-        rows.append((*identity, record.file, record.line, *content))
+        rows.append((*identity, names[record.file], record.line, *content))
     return rows
 
 
 def _problem(record: Record, error: Exception) -> Problem:
+    from workbench.core.config import first_problem
+
     if isinstance(error, ValidationError):
         name, cause = first_problem(error)
         return Problem(record.file, record.line, name or None, cause)

@@ -9,7 +9,6 @@ from itertools import count
 
 import orjson
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.core.ingest.combine import ConflictError, combine
 from workbench.core.ingest.prepare import digest_of, prepare, redacted_run, with_column
@@ -27,7 +26,7 @@ from workbench.core.redaction import Redactor
 from workbench.core.store import Database, Store, column, scalar
 from workbench.core.store.bulk import registered
 
-_ROWS_PER_COMMIT = 20_000
+_BYTES_PER_COMMIT = 24_000_000
 
 
 @dataclass
@@ -50,7 +49,10 @@ class RunResult:
         held: list[pa.Table] = []
         for buffer in self._buffers:
             held.append(pa.ipc.open_stream(buffer).read_all())
-            if sum(map(len, held)) >= _ROWS_PER_COMMIT or buffer is self._buffers[-1]:
+            if (
+                sum(rows.nbytes for rows in held) >= _BYTES_PER_COMMIT
+                or buffer is self._buffers[-1]
+            ):
                 yield pa.concat_tables(held)
                 held = []
 
@@ -67,6 +69,8 @@ def store_result(
     It says whether each had finished. A new run is stored as unfinished until the import ends,
     so that the part of it that an interruption leaves is not taken for the whole.
     """
+    import pyarrow.compute as pc
+
     with writer.store.write() as db:
         writer.resume(db, "SELECT import_id FROM run_parts WHERE digest = ?", [result.digest])
         named = column(

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.core.ingest.combine import ConflictError, combine
-from workbench.core.ingest.prepare import CONTENT, content_columns, digest_of, redacted, to_table
+from workbench.core.ingest.prepare import (
+    CONTENT,
+    content_columns,
+    digest_of,
+    redacted,
+    redacted_problem,
+    to_table,
+)
 from workbench.core.models import Trace
 from workbench.core.readers.records import Problem
 from workbench.core.redaction import Redactor
@@ -204,7 +210,8 @@ class Writer:
             try:
                 before, after = combine(bodies), combine([*bodies, row["body"]])
             except ConflictError as conflict:
-                self.result.problems.append(_conflict(row, conflict.field))
+                problem = _conflict(row, conflict.field)
+                self.result.problems.append(redacted_problem(problem, self.redactor))
                 continue
             if after == before:
                 self.result.duplicates += 1
@@ -224,8 +231,8 @@ def _conflict(row: dict[str, Any], field: str) -> Problem:
 
 def _redirect_late_verdicts(db: Database, rows: pa.Table, keys: list[int]) -> list[int]:
     """Feedback that names no run goes to the one trace that has its id, wherever that is."""
-    late = pc.and_(rows["only_verdict"], rows["has_id"])
-    if not pc.any(late).as_py():
+    flags = zip(rows["only_verdict"].to_pylist(), rows["has_id"].to_pylist(), strict=True)
+    if not any(late := list(map(all, flags))):
         return keys
     with registered(db, "late", rows.filter(late).select(["source_id"])):
         owners = dict(
@@ -234,5 +241,5 @@ def _redirect_late_verdicts(db: Database, rows: pa.Table, keys: list[int]) -> li
                 GROUP BY source_id HAVING count(*) = 1
             """).fetchall()
         )
-    described = zip(keys, rows["source_id"].to_pylist(), late.to_pylist(), strict=True)
+    described = zip(keys, rows["source_id"].to_pylist(), late, strict=True)
     return [owners.get(name, key) if is_late else key for key, name, is_late in described]

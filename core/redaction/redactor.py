@@ -28,6 +28,10 @@ class Redactor:
         self._key = blake2b(key, digest_size=32).digest()
         self._settings = (settings or RedactionSettings()).model_dump_json()
 
+    def digest(self) -> bytes:
+        """The same for two redactors only if they redact alike."""
+        return blake2b(self._settings.encode(), key=self._key).digest()
+
     def redact_json(self, document: bytes) -> bytes:
         """A compact UTF-8 JSON object or array, redacted; the same object if nothing was found."""
         scanner = scanner_for(self._settings)

@@ -111,7 +111,7 @@ def test_a_new_mapping_amends_the_remembered_one(write, tmp_path):
 
 def test_the_errors_file_never_replaces_the_data(write, tmp_path):
     project, path = workbench.open(tmp_path / "project"), write("a.jsonl", json_lines(ROWS))
-    for errors in (path, tmp_path / "absent" / "errors.jsonl"):
+    for errors in (path, path / "errors.jsonl"):
         with pytest.raises(WorkbenchError):
             project.ingest(path, errors=errors)
     assert path.read_text() == json_lines(ROWS)

@@ -10,7 +10,7 @@ import pytest
 from support.readers import PRODUCED, json_lines, load
 from support.traces import trace
 from workbench import WorkbenchError
-from workbench.core.ingest import importer
+from workbench.core.ingest import importer, prepare
 from workbench.core.readers import Record, limits
 from workbench.core.readers.batches import RangeBatch
 from workbench.core.readers.reading import read
@@ -75,12 +75,12 @@ def test_spans_found_on_the_pool_make_the_same_traces(project, monkeypatch):
 
 def test_a_long_iterable_moves_to_the_pool(project, monkeypatch):
     monkeypatch.setattr(limits, "BATCH_BYTES", 1000)
-    monkeypatch.setattr(importer, "_PARALLEL_FROM_BYTES", 2000)
+    monkeypatch.setattr(importer, "_PATIENCE_SECONDS", 1e-9)
     here = []
-    original = importer.prepare_batch
-    monkeypatch.setattr(importer, "prepare_batch", lambda *a: here.append(a) or original(*a))
+    original = prepare.prepare
+    monkeypatch.setattr(prepare, "prepare", lambda *a: here.append(a) or original(*a))
     assert project.ingest(trace(f"t{n}") for n in range(50)).stored == 50
-    assert len(here) == 2
+    assert len(here) == 1
 
 
 def test_urls_name_files_folders_and_globs(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -63,7 +63,7 @@ class PreviewMethods(ImportMethods):
             files=[replace(file, name=redactor.redact_text(file.name)) for file in reading.files],
             traces=transcripts,
             redactions=[stand_ins(transcript.to_dict()) for transcript in transcripts],
-            problems=[Problem(**redactor.redact(asdict(p))) for p in prepared.problems],
+            problems=prepared.problems,
             is_whole=next(items, None) is None,
         )
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from workbench.cli.lean import without
 from workbench.cli.session import Limit, Session, command, group
 from workbench.core.errors import WorkbenchError
+from workbench.core.lean import without
 
 if TYPE_CHECKING:
     from workbench.api import Project

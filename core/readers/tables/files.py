@@ -64,6 +64,9 @@ def _parquet(source: Source) -> Iterator[Piece]:
             groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
             if limits.expands_too_far(source.size, sum(g.total_byte_size for g in groups)):
                 raise WorkbenchError(f"{source.name} {limits.EXPANDS_TOO_FAR}.")
+            if "[ns" in str(file.schema_arrow):
+                # Nanoseconds need pandas, which pyarrow may have been spared.
+                pyarrow.table({}).to_pandas()
             batches = file.iter_batches(batch_size=256, use_threads=False)
             expanded = 0
             for number, row in enumerate(chain.from_iterable(b.to_pylist() for b in batches), 1):

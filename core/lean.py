@@ -28,3 +28,14 @@ def without(*modules: str) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(refusal)
+
+
+def spare_pandas() -> None:
+    """Let pyarrow find pandas absent, in a process of ours that hands it no Series.
+
+    Anyone can still import pandas, and pyarrow looks again when it is asked for a DataFrame.
+    """
+    import pyarrow as pa
+
+    with without("pandas"):
+        pa.array([0])
