@@ -2,12 +2,18 @@
 
 import inspect
 import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import typer.main
+from playwright.sync_api import expect
 
 from support import CHECKOUT
-from workbench import Project
+from support.app import App
+from workbench import Project, sample_data
 from workbench.cli import app
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -41,3 +47,25 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readmes_commands_run(tmp_path, page):
+    lines = re.findall(r"^    (\S.*)", (CHECKOUT / "README.md").read_text(), re.MULTILINE)
+    production, *_ = sorted(sample_data.write(tmp_path / "given"))
+    production.rename(tmp_path / "traces.jsonl")
+    (tmp_path / "agent.py").write_text("from workbench.sample_data.live import v1, v2")
+    for program, *words in (shlex.split(line, comments=True) for line in lines):
+        if program == "make":
+            # Running them would install and test all over again. test_wheel.py covers `pip`.
+            subprocess.run(["make", "--dry-run", *words], cwd=CHECKOUT, check=True)
+        elif words == ["app"]:
+            served = App(tmp_path)
+            try:
+                served.visit(page)
+                expect(page.get_by_text("What is failing")).to_be_visible()
+            finally:
+                served.stop()
+        elif program != "pip":
+            command = [Path(sys.executable).with_name(program), *words]
+            subprocess.run(command, cwd=tmp_path, check=True)
+    assert "Do not replace v1-1 with v2-1" in (tmp_path / "report.html").read_text()
