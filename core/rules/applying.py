@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import pyarrow as pa
 
 from workbench.core.models import Trace
-from workbench.core.parallel import in_parallel
+from workbench.core.parallel import collector_paused, in_parallel
 from workbench.core.progress import Progress, silent
 from workbench.core.rules.matching import match
 from workbench.core.rules.model import Rule, RuleSettings
 from workbench.core.store import Database, Store, records, scalar
 from workbench.core.store.bulk import delete, insert, registered
 
-_CHUNK = 5_000
+PREVIEWED = 5_000
+"""How many of the latest traces a preview reads, unless it is asked for all."""
+_CHUNK = 2_500
+_CHUNKS_PER_COMMIT = 10
 _PARALLEL_FROM = 30_000
 _MATCH = pa.schema({"key": pa.int64(), "rule": pa.string(), "message": pa.string()})
 
@@ -24,8 +28,7 @@ _FOUND = """(
     FROM found JOIN trace_rows USING (key)
 )"""
 _PREVIEW_COUNTS = f"""
-    SELECT (SELECT count(*) FROM traces) AS traces, count(*) FILTER (counts) AS matches,
-        count(*) FILTER (counts AND is_new) AS new_failures,
+    SELECT count(*) FILTER (counts) AS matches, count(*) FILTER (counts AND is_new) AS new_failures,
         count(*) FILTER (status = 'success') AS recorded_passes
     FROM {_FOUND}
 """
@@ -60,6 +63,8 @@ class Preview:
     rule: Rule
     traces: int
     """How many traces the project has."""
+    checked: int
+    """How many of the latest were checked. The counts below are of these alone."""
     matches: int
     new_failures: int
     """Matches that nothing else flags, and that no analyst has cleared."""
@@ -69,15 +74,23 @@ class Preview:
     """Those not flagged yet come first, and then the latest."""
 
 
-def preview(store: Store, rule: Rule, limit: int | None, progress: Progress = silent) -> Preview:
+def preview(
+    store: Store, rule: Rule, limit: int | None, *, whole: bool, progress: Progress = silent
+) -> Preview:
+    with store.read() as db:
+        total = scalar(db, "SELECT count(*) FROM traces")
+        checked = total if whole else min(total, PREVIEWED)
+        latest = "SELECT position FROM traces ORDER BY position DESC LIMIT ?"
+        first = scalar(db, f"SELECT coalesce(min(position), 0) FROM ({latest})", [checked])
+    where = f"position >= {first} AND ({_worth_reading(rule)})"
     everywhere = rule.model_copy(update={"include_passes": True})
-    chunks = [found for _, found in _scan(store, [everywhere], _worth_reading(rule), progress)]
+    chunks = [found for _, found in _scan(store, [everywhere], where, progress)]
     found = pa.concat_tables([_MATCH.empty_table(), *chunks])
     chosen = {"passes": rule.include_passes}
     with store.read() as db, registered(db, "found", found):
         [counts] = records(db, _PREVIEW_COUNTS, chosen)
         examples = records(db, _PREVIEW_EXAMPLES, chosen | {"limit": limit})
-    return Preview(rule, **counts, examples=examples)
+    return Preview(rule, total, checked, **counts, examples=examples)
 
 
 def _worth_reading(rule: Rule) -> str:
@@ -102,8 +115,7 @@ def apply_rules(store: Store, progress: Progress = silent) -> None:
             _adopt(db, applied, wanted)
     if not rules:
         return
-    unchecked = "key NOT IN (SELECT key FROM rule_checks JOIN traces USING (key, digest))"
-    for checked, found in _scan(store, rules, unchecked, progress):
+    for checked, found in _updates(store, rules, progress):
         with store.write_derived() as db:
             # Someone else may have changed the rules since; their own refresh takes over.
             if dict(db.execute("SELECT name, definition FROM applied_rules").fetchall()) != wanted:
@@ -111,6 +123,23 @@ def apply_rules(store: Store, progress: Progress = silent) -> None:
             for table, rows in (("rule_matches", found), ("rule_checks", checked)):
                 delete(db, table, checked["key"].to_pylist())
                 insert(db, table, rows)
+
+
+def _updates(
+    store: Store, rules: list[Rule], progress: Progress
+) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """As `_scan`, of the traces that are new or changed, and in parts worth a commit."""
+    unchecked = "key NOT IN (SELECT key FROM rule_checks JOIN traces USING (key, digest))"
+    if not any(rule.include_passes for rule in rules):
+        with store.read() as db:
+            query = f"SELECT key, digest FROM traces WHERE status = 'success' AND {unchecked}"
+            passes = db.sql(query).to_arrow_table()
+        if len(passes):
+            yield passes, _MATCH.empty_table()
+    chunks = _scan(store, rules, unchecked, progress)
+    while several := list(islice(chunks, _CHUNKS_PER_COMMIT)):
+        checked, found = map(pa.concat_tables, zip(*several, strict=True))
+        yield checked, found
 
 
 def _adopt(db: Database, applied: dict[str, str], wanted: dict[str, str]) -> None:
@@ -150,6 +179,7 @@ def _chunks(store: Store, positions: list[int]) -> Iterator[pa.Table]:
         yield chunk
 
 
+@collector_paused()
 def _check(chunk: pa.Table, rules: list[Rule]) -> tuple[pa.Table, pa.Table]:
     found = []
     for key, status, body in zip(*chunk.drop_columns("digest").to_pydict().values(), strict=True):

@@ -33,6 +33,15 @@ def test_a_rule_is_previewed_saved_and_removed(project, serve, page):
     assert project.failures().empty
 
 
+def test_a_large_project_is_previewed_in_part_and_then_whole(project, serve, page):
+    failed = [{"type": "tool_result", "tool": "find", "error": "Down"}]
+    project.ingest({"input": str(n), "events": failed * (n % 1000 == 0)} for n in range(5001))
+    serve(project).visit(page, "rules")
+    expect(page.get_by_text("5 of 5,000")).to_be_visible()
+    page.get_by_role("button", name="Check all 5,001").click()
+    expect(page.get_by_text("6 of 5,001")).to_be_visible()
+
+
 def test_a_sample_is_marked_by_keyboard_alone(project, serve, page):
     events = [{"type": "tool_call", "tool": "find"}, {"type": "tool_result", "result": "Shipped"}]
     project.ingest([{"input": f"Question {n}", "events": events} for n in range(4)])

@@ -164,6 +164,18 @@ def failing(project):
     return set(project.failures().trace_id)
 
 
+def test_a_preview_of_a_large_project_says_what_it_counted(project, cli, monkeypatch):
+    monkeypatch.setattr("workbench.core.rules.applying.PREVIEWED", 2)
+    project.ingest({"input": str(n), "output": said} for n, said in enumerate("xxxyx"))
+    for whole, counts in ((False, (1, 2, 5)), (True, (4, 5, 5))):
+        found = project.preview_rule("phrase", phrases="x", whole=whole)
+        assert (found.matches, found.checked, found.traces) == counts
+    adding = ("rules", "add", "phrase", "--phrase", "x")
+    assert "1 of the latest 2 traces" in cli(*adding, "--preview", project=project).stdout
+    assert "4 of 5 traces" in cli(*adding, "--whole", project=project).stdout
+    assert project.rules().empty
+
+
 def test_a_preview_counts_matches_and_saves_nothing(traffic):
     found = traffic.preview_rule("phrase", phrases="cannot help")
     assert (found.traces, found.matches, found.new_failures, found.recorded_passes) == (4, 2, 1, 1)

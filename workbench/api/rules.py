@@ -33,12 +33,18 @@ class RuleMethods(ProjectBase):
         ]
         return pd.DataFrame(rows, columns=_COLUMNS)
 
-    def preview_rule(self, kind: str, *, limit: int | None = 20, **options: Any) -> "Preview":
-        """What a rule would flag, with examples. The options are those of `add_rule`."""
+    def preview_rule(
+        self, kind: str, *, limit: int | None = 20, whole: bool = False, **options: Any
+    ) -> "Preview":
+        """What a rule would flag among the latest 5,000 traces, or with `whole` among all.
+
+        The options are those of `add_rule`.
+        """
         from workbench.core.rules.applying import preview
 
         self._apply_rules()
-        return preview(self.store, self._rule(kind, **options), limit or None, self.progress)
+        rule = self._rule(kind, **options)
+        return preview(self.store, rule, limit or None, whole=whole, progress=self.progress)
 
     def add_rule(self, kind: str, **options: Any) -> Rule:
         """Save a rule and apply it, such as `add_rule("phrase", phrases=["I cannot help"])`.

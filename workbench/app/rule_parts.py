@@ -10,6 +10,7 @@ from workbench.api import Project
 from workbench.app import ui
 
 MOST_SHOWN = 200
+_CHECKED_IN_FULL = "rule_checked_in_full"
 KINDS = {
     "tool_error": "Tool error",
     "loop": "Loop",
@@ -95,15 +96,24 @@ def show_matches(matches: pd.DataFrame, total: int) -> None:
 
 
 def show_preview(kind: str, options: dict[str, Any]) -> None:
+    whole = st.session_state.get(_CHECKED_IN_FULL) == (kind, options)
     try:
-        with st.spinner("Reading every trace…"):
-            found = ui.query(Project.preview_rule, kind, limit=MOST_SHOWN, **options)
+        with st.spinner("Reading the traces…"):
+            found = ui.query(Project.preview_rule, kind, limit=MOST_SHOWN, whole=whole, **options)
     except WorkbenchError as error:
         ui.show_error(error)
         return
     st.subheader(ui.md(f"Preview: {found.rule.describe()}"), anchor=False)
+    if found.checked < found.traces:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Counted in the latest {found.checked:,} traces. A saved rule checks all.")
+            st.button(
+                f"Check all {found.traces:,}",
+                size="small",
+                on_click=lambda: st.session_state.update({_CHECKED_IN_FULL: (kind, options)}),
+            )
     with st.container(horizontal=True):
-        st.metric("Matches", f"{found.matches:,} of {found.traces:,}", border=True)
+        st.metric("Matches", f"{found.matches:,} of {found.checked:,}", border=True)
         st.metric("Not flagged yet", f"{found.new_failures:,}", border=True)
         st.metric(
             "Seen in recorded successes",

@@ -31,6 +31,9 @@ def add(
     kind: Annotated[str, typer.Argument(help=_KINDS)],
     name: Annotated[str | None, typer.Option(help="Default: the kind.")] = None,
     preview: Annotated[bool, typer.Option("--preview", help="Show matches; save nothing.")] = False,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Preview on every trace, not the latest 5,000.")
+    ] = False,
     tool: Annotated[str | None, typer.Option(help="tool-error, loop: only this tool.")] = None,
     unrecovered: Annotated[
         bool, typer.Option("--unrecovered", help="tool-error: only if the tool's last call failed.")
@@ -63,8 +66,8 @@ def add(
     }
     options |= {"phrases": phrase, "pattern": pattern, "where": where, "score": score}
     options |= {"below": below, "above": above, "include_passes": include_passes}
-    if preview:
-        _show_preview(cli, cli.project.preview_rule(kind, limit=limit, **options))
+    if preview or whole:
+        _show_preview(cli, cli.project.preview_rule(kind, limit=limit, whole=whole, **options))
         return
     rule = cli.project.add_rule(kind, **options)
     matches = cli.project.rule_matches(rule.name, limit=limit)
@@ -80,16 +83,20 @@ def add(
 def _show_preview(cli: Session, found: "Preview") -> None:
     import pandas as pd
 
+    is_part = found.checked < found.traces
+    among = "the latest " * is_part + counted(found.checked, "trace")
     cli.result(
         found,
-        f"{found.rule.describe()}: {found.matches:,} of {counted(found.traces, 'trace')},"
+        f"{found.rule.describe()}: {found.matches:,} of {among},"
         f" {found.new_failures:,} not flagged yet.",
     )
+    if is_part:
+        cli.say(f"--whole checks all {found.traces:,}, as the saved rule will.")
     if found.recorded_passes:
         fate = "counted" if found.rule.include_passes else "left out"
         cli.say(f"Recorded successes that show the same ({fate}): {found.recorded_passes:,}.")
     cli.table(pd.DataFrame(found.examples), _MATCH_COLUMNS)
-    cli.next("run it again without --preview to save the rule")
+    cli.next("run it again without the preview to save the rule")
 
 
 @command(rules)
