@@ -16,6 +16,7 @@ from workbench.core.runner.spool import claiming, is_running, recover
 from workbench.core.store import Database, Store, column, records, scalar, traces
 from workbench.core.store.bulk import delete, keys_table, registered
 from workbench.core.suite.storage import forget_tests
+from workbench.core.switching.ids import forget_words
 
 _TABLES_OF_WORDS = ("reviews", "labels", "notes", "placements")
 # Another tool's run is of our test only where the id is too odd for a coincidence.
@@ -28,6 +29,14 @@ _TAKEN_OUT = """
         {words} UNION ALL SELECT unnest(drawn_from) FROM test_versions
     )
 """.format(words=" UNION ALL ".join(f"SELECT key FROM {table}" for table in _TABLES_OF_WORDS))
+# A model that describes a failure is also shown what the passing trials of its case did.
+_CONTRASTED = """
+    SELECT key FROM traces WHERE key IN (
+        SELECT key FROM model_answers UNION ALL SELECT key FROM labels WHERE by_model NOTNULL
+    ) AND case_id IN (
+        SELECT case_id FROM traces SEMI JOIN gone USING (key) WHERE status = 'success'
+    )
+"""
 _DROP_EMPTIED_CASES = """
     UPDATE runs SET planned_cases = list_filter(
         planned_cases, lambda case_id: NOT list_contains(emptied.cases, case_id)
@@ -53,15 +62,18 @@ def forget(store: Store, names: Sequence[str], redactor: Redactor) -> Forgotten:
         keys, tests = _erase_tests(db, _keys_named(db, names))
         _refuse_during_a_run(store, db, tests)
         with registered(db, "gone", keys_table(keys)):
-            query = "SELECT DISTINCT family_id FROM placements SEMI JOIN gone USING (key)"
-            families = [family for family in column(db, query) if family]
+            contrasted = column(db, _CONTRASTED)
             query = "SELECT DISTINCT run_id, case_id FROM traces SEMI JOIN gone USING (key)"
             places = db.sql(query).to_arrow_table()
+        with registered(db, "named", keys_table(keys + contrasted)):
+            query = "SELECT DISTINCT family_id FROM placements SEMI JOIN named USING (key)"
+            families = [family for family in column(db, query) if family]
+        _erase_what_a_model_said(db, contrasted)
         erase(db, keys)
         for family_id in families:
             _name_afresh(db, family_id)
         _clear_places(db, places)
-        db.execute("DELETE FROM model_answers WHERE key IS NULL")
+        forget_words(db, tests)
         db.execute("DELETE FROM derived WHERE name = 'contrast'")
     return Forgotten(len(keys), tests)
 
@@ -102,14 +114,18 @@ def _refuse_during_a_run(store: Store, db: Database, tests: list[str]) -> None:
             )
 
 
+def _erase_what_a_model_said(db: Database, keys: list[int]) -> None:
+    """Of these failures, and of any family: those answers do not say whose text they drew on."""
+    with registered(db, "described", keys_table(keys)):
+        db.execute("DELETE FROM labels WHERE by_model NOTNULL AND key IN (FROM described)")
+        db.execute("DELETE FROM model_answers WHERE key IS NULL OR key IN (FROM described)")
+    delete(db, "signatures", keys)
+
+
 def _clear_places(db: Database, places: pa.Table) -> None:
-    """Drop the cases and runs that are now empty, and signatures made by contrast with a case."""
+    """Drop the cases and runs that are now empty."""
     with registered(db, "places", places):
         db.execute(_DROP_EMPTIED_CASES)
-        db.execute("""
-            DELETE FROM signatures WHERE source = 'contrast'
-                AND key IN (SELECT key FROM traces SEMI JOIN places USING (case_id))
-        """)
         emptied = column(db, "SELECT DISTINCT run_id FROM places ANTI JOIN traces USING (run_id)")
     for run_id in filter(None, emptied):
         remove_run(db, run_id)

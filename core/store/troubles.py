@@ -30,7 +30,7 @@ def newer_version(detail: str) -> WorkbenchError:
 
 def damaged(file: Path, detail: str) -> WorkbenchError:
     return WorkbenchError(
-        f"{file} is damaged: {detail}",
+        f"{file} is damaged: {detail.rstrip('.!')}.",
         "Put a copy in its place, or move it away to start afresh and import your files again.",
     )
 
@@ -42,6 +42,10 @@ def explained(file: Path) -> Iterator[None]:
         yield
     except _OF_THE_FILE as error:
         raise _explanation(file, str(error)) from error
+    except duckdb.Error as error:
+        if str(error).startswith("Corrupt database file"):  # It has no class of its own.
+            raise damaged(file, str(error)) from error
+        raise
     except RuntimeError as error:
         if str(error) == "Query interrupted":  # How DuckDB passes on Ctrl-C.
             raise KeyboardInterrupt from None

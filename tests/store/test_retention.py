@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from support.canaries import everything_in
+from support.model_server import ModelServer
 from support.runner import script_target
 from support.traces import failure, failures, results, trace
 from workbench import WorkbenchError
@@ -88,6 +89,14 @@ def test_pruning_keeps_what_is_recent_or_relied_on(cli, project):
     assert list(project.traces()["trace_id"][:4]) == ["recent", "undated", "noted", "tested"]
 
 
+def quoting(request):
+    """A model that repeats the word if it is shown it."""
+    said = f"Should have booked {WORD if WORD in request.text else 'another city'}"
+    if "FamilyName" in request.text:
+        return {"name": said}
+    return {"summary": said, "type": "other", "component": "policy", "severity": "high"}
+
+
 def test_a_passing_trial_is_forgotten_by_those_that_were_contrasted_with_it(project):
     def trial(number, passed, city):
         call = {"type": "tool_call", "tool": "book", "arguments": {"city": city}}
@@ -96,10 +105,15 @@ def test_a_passing_trial_is_forgotten_by_those_that_were_contrasted_with_it(proj
 
     project.ingest([trial(0, True, WORD), trial(1, False, "Oslo"), trial(2, False, "Rome")])
     project.discover()
+    with ModelServer(quoting) as server:
+        project.set_model(**server.endpoint().model_dump())
+        project.analyze()
+    project.discover()
+    assert WORD in project.failures()["summary"][0] and WORD in project.families()["name"][0]
     assert project.build_tests().drafted == 1
     assert len(project.forget("t0").tests) == 1
     assert WORD not in everything_in(project.root).lower()
-    assert project.failures()["signature"].notna().all()
+    assert list(project.families()["size"]) == [2]
 
 
 def test_a_family_keeps_a_name_that_its_other_members_bear_out(project):

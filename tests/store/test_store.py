@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +7,6 @@ import pytest
 import workbench
 from support.traces import failures, trace
 from workbench import WorkbenchError
-from workbench.core.store import migrate, scalar
 
 NOTE_TAKER = """
 import sys, workbench
@@ -47,23 +45,6 @@ def test_a_failed_transaction_leaves_nothing(project):
     assert len(project.traces()) == 1
 
 
-def test_a_new_migration_backs_up_first_and_an_older_version_refuses(
-    project, tmp_path, monkeypatch
-):
-    project.ingest([trace()])
-    newer = shutil.copytree(migrate.FOLDER, tmp_path / "migrations")
-    (newer / "900_colour.sql").write_text("ALTER TABLE imports ADD COLUMN colour INT DEFAULT 7")
-    monkeypatch.setattr(migrate, "FOLDER", newer)
-    before = project.store.file.read_bytes()
-    with workbench.open(project.root).store.read() as db:
-        assert scalar(db, "SELECT colour FROM imports") == 7
-    [backup] = (project.store.folder / "backups").iterdir()
-    assert backup.read_bytes() == before
-    monkeypatch.undo()
-    with pytest.raises(WorkbenchError, match="newer version"):
-        workbench.open(project.root)
-
-
 def test_a_read_only_project_refuses_changes_but_still_draws(project):
     project.ingest(failures("key", 4))
     project.discover()
@@ -94,15 +75,30 @@ def test_project_data_is_private_and_ignored_by_git(project):
     assert project.store.folder.stat().st_mode & 0o077 == 0
 
 
-def test_a_damaged_database_is_reported_and_left_alone(project):
-    project.store.file.write_bytes(b"not a database" * 1000)
-    with pytest.raises(WorkbenchError, match="is damaged"):
-        workbench.open(project.root)
-    assert project.store.file.read_bytes() == b"not a database" * 1000
-
-
 def test_a_mistake_in_the_settings_names_its_place(project):
     project.ingest(failures("key", 2))
     project.store.config.path.write_text("families:\n  modle: x\n")
     with pytest.raises(WorkbenchError, match=r"workbench.yaml, families.modle"):
         project.discover()
+
+
+def test_a_query_that_outgrows_memory_leaves_nothing_behind(project):
+    with project.store.read() as db:
+        db.execute("SET memory_limit = '60MB'")
+        db.execute("CREATE TEMP TABLE large AS SELECT md5(range::VARCHAR) FROM range(2_000_000)")
+        assert list((project.store.folder / "spilled").iterdir())
+    assert not (project.store.folder / "spilled").exists()
+
+
+def test_a_change_that_is_still_in_the_log_changes_the_stamp(project):
+    crash = """
+import os, sys, workbench
+with workbench.open(sys.argv[1]).store.write() as db:
+    db.execute("INSERT INTO notes VALUES (1, 1, 'Logged'); COMMIT")
+    os._exit(0)
+"""
+    before = project.store.stamp()
+    subprocess.run([sys.executable, "-c", crash, project.root], check=True)
+    assert project.store.stamp() != before
+    with project.store.read() as db:
+        assert db.execute("SELECT note FROM notes").fetchall() == [("Logged",)]

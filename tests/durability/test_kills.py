@@ -1,0 +1,206 @@
+"""Commands are killed at random moments. KILLS=20 makes that many land in each scenario."""
+
+import os
+import random
+import shutil
+import signal
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+
+import pytest
+
+from support.canaries import everything_in
+from support.children import Child, constants
+from support.contents import contents, files_under
+from workbench.core.store import Store, migrate
+
+KILLS = int(os.environ.get("KILLS", 1))
+SEED = os.environ.get("KILL_SEED", "0")
+IN_SMALL_BATCHES = {
+    "workbench.core.ingest.importer:_PARALLEL_FROM_BYTES": 1,
+    "workbench.core.ingest.importer:_BYTES_PER_COMMIT": 1,
+    "workbench.core.readers.limits:BATCH_BYTES": 30_000,
+}
+MIGRATION = """
+    ALTER TABLE notes ADD COLUMN colour INTEGER DEFAULT 7;
+    CREATE TABLE copies AS SELECT key, body FROM traces, range(200);
+    UPDATE family_names SET name = name || '!';
+    UPDATE families SET first_name = first_name || '!';
+"""
+EDITS = """
+    families rename F1 Renamed
+    families merge F2 F3 F1
+    families split F2 --failure disk-1 --failure disk-2
+    families move none --failure quota-2
+    failures dismiss disk-3
+    failures label key-4 --severity high --summary Lost
+    families dismiss F2
+    undo
+    redo
+    baseline promote v2
+    runs rename v1 first
+    targets add other --type python --path agent.py --function answer
+    imports take-back 2
+"""
+
+
+@dataclass
+class Scenario:
+    script: str
+    is_first: bool = False
+    """It starts in an empty folder."""
+    is_atomic: bool = True
+    """Each command happens wholly or not at all."""
+    happens_anew: bool = False
+    """Doing it again once it is complete is a second deed, or is refused."""
+    constants: dict = field(default_factory=dict)
+
+
+SCENARIOS = {
+    "first import": Scenario("ingest {small}", is_first=True, is_atomic=False),
+    "import": Scenario("ingest {small}", is_atomic=False),
+    "large import": Scenario("ingest {large}", is_atomic=False, constants=IN_SMALL_BATCHES),
+    "from-traces": Scenario("from-traces {small}", is_first=True, is_atomic=False),
+    "discovery": Scenario("discover"),
+    "edits": Scenario(EDITS, happens_anew=True),
+    "run": Scenario("run --target agent -r 8 --concurrency 1", is_atomic=False, happens_anew=True),
+    "forget": Scenario("trace forget private", happens_anew=True),
+    "prune": Scenario("trace prune"),
+    "migration": Scenario("families list"),
+}
+
+
+class Stage:
+    """A scenario, and what it gives when nothing disturbs it."""
+
+    def __init__(self, name, folder, inputs, worked_on):
+        self.scenario, self.folder, self.start = SCENARIOS[name], folder / "project", worked_on
+        small = " ".join(str(path) for path in sorted(inputs.iterdir()) if path.stem != "many")
+        script = self.scenario.script.format(small=small, large=inputs / "many.jsonl")
+        self.commands = [line.split() for line in script.strip().splitlines()]
+        changed = self.scenario.constants
+        if name == "migration":
+            newer = shutil.copytree(migrate.FOLDER, folder / "migrations")
+            (newer / "900_colours.sql").write_text(MIGRATION)
+            changed = {"workbench.core.store.migrate:FOLDER": newer}
+        self.setting = partial(constants, changed)
+
+    def rehearse(self):
+        self.reset()
+        self.states = [None if self.scenario.is_first else contents(self.start)]
+        self.seconds = self.changes = 0
+        for command in self.commands:
+            child, began = self.begin([command]), time.monotonic()
+            self.changes += sum(1 for _ in changes_on_disk(child))
+            self.seconds += time.monotonic() - began
+            self.succeed(child, 1)
+            self.states.append(self.contents())
+        self.files = files_under(self.folder)
+        assert self.states[-1] != self.states[0]
+
+    def reset(self):
+        shutil.rmtree(self.folder, ignore_errors=True)
+        if self.scenario.is_first:
+            self.folder.mkdir()
+        else:
+            shutil.copytree(self.start, self.folder)
+
+    def begin(self, commands):
+        return Child(self.folder, commands, self.setting)
+
+    def succeed(self, child, commands):
+        codes, printed = child.wait()
+        assert codes == [0] * commands, printed
+
+    def contents(self):
+        with self.setting(self.folder):
+            return contents(self.folder)
+
+    def disturb(self, rng, stop):
+        """Stop the commands, check what is left and repeat them. Says what the stop left."""
+        self.reset()
+        child = self.begin(self.commands)
+        if rng.random() < 0.5:
+            time.sleep(rng.uniform(0, self.seconds))
+        else:  # Writes take little of the time, and are where the danger is.
+            for _ in zip(range(rng.randint(1, self.changes)), changes_on_disk(child), strict=False):
+                pass
+        stop(child)
+        codes, printed = child.wait()
+        endings = {0, 2} if "Interrupted." in printed else {0, 130}
+        assert set(codes) <= endings and "Traceback" not in printed, printed
+        done = codes.count(0)
+        if done == len(self.commands):
+            assert self.contents() == self.states[-1]
+            return "too late"
+        left = self.check_what_is_left(done)
+        if left == "all" and self.scenario.happens_anew:
+            done += 1
+        self.succeed(self.begin(self.commands[done:]), len(self.commands) - done)
+        assert self.contents() == self.states[-1]
+        assert files_under(self.folder) - {".workbench/project.duckdb.wal"} == self.files
+        return left
+
+    def check_what_is_left(self, done):
+        if not Store(self.folder).exists():
+            assert self.scenario.is_first
+            return "nothing"
+        # Opening tidies up, so it is a copy that is opened: the repeat meets what the kill left.
+        copy = self.folder.with_name("copy")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(self.folder, copy)
+        with self.setting(copy):
+            found = contents(copy)
+        before, after = self.states[done : done + 2]
+        if found in (before, after):
+            return "all" if found == after else "nothing"
+        assert not self.scenario.is_atomic
+        assert set(before["traces"] if before else ()) <= set(found["traces"])
+        for run_id, name, *_, finished in found["runs"]:
+            trials = [[t for t in state["traces"] if t[1] == name] for state in (found, after)]
+            assert not finished or len(trials[0]) == len(trials[1]), run_id
+        return "part"
+
+
+def changes_on_disk(child):
+    """Yields whenever a file of the project appears, changes or goes, until the child ends."""
+    seen = None
+    while child.is_running():
+        with suppress(FileNotFoundError):
+            now = {path: path.stat().st_mtime_ns for path in child.folder.glob(".workbench/**/*")}
+            if seen is not None and now != seen:
+                yield
+            seen = now
+        time.sleep(0.001)
+
+
+def disturb_until_landed(stage, times, stop, seed):
+    outcomes = Counter()
+    for attempt in count():
+        assert attempt < 10 + 3 * times, f"Too few landed: {outcomes}"
+        outcomes[stage.disturb(random.Random(f"{seed} {attempt}"), stop)] += 1
+        yield outcomes
+        if outcomes.total() - outcomes["too late"] == times:
+            return
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_killed_command_loses_nothing_and_can_be_repeated(name, tmp_path, inputs, worked_on):
+    stage = Stage(name, tmp_path, inputs, worked_on)
+    stage.rehearse()
+    ways = {signal.SIGKILL: (Child.kill, KILLS)}
+    if KILLS > 1 or name in ("large import", "run"):
+        ways[signal.SIGINT] = (Child.press_ctrl_c, max(KILLS // 5, 1))
+    for way, (stop, times) in ways.items():
+        for outcomes in disturb_until_landed(stage, times, stop, f"{SEED} {name} {way}"):  # noqa: B007
+            if name in ("forget", "prune"):
+                assert "Zanzibar" not in everything_in(stage.folder)
+            for backup in Store(stage.folder).backups.glob("*"):
+                restored = shutil.copytree(worked_on, tmp_path / "restored", dirs_exist_ok=True)
+                shutil.copy(backup, Store(restored).file)
+                assert contents(restored) == stage.states[0]
+        print(f"\n{name}, {way.name}: {dict(sorted(outcomes.items()))}")  # noqa: T201
