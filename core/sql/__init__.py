@@ -1,0 +1,1 @@
+"""Users' own queries, over stable views of a copy of the project."""
