@@ -19,7 +19,12 @@ def read_yaml(path: Path) -> Any:
         return yaml.safe_load(path.read_bytes())
     except OSError as error:
         raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from error
-    except yaml.YAMLError as error:
+    except yaml.MarkedYAMLError as error:
+        # The library's own message quotes the line, which may hold a secret.
+        steps = ((error.context, error.context_mark), (error.problem, error.problem_mark))
+        cause = ", ".join(f"{what} (line {at.line + 1})" for what, at in steps if what and at)
+        raise WorkbenchError(f"{path} is not valid YAML: {cause}.") from None
+    except (yaml.YAMLError, ValueError) as error:  # A date that does not exist is a ValueError.
         raise WorkbenchError(f"{path} is not valid YAML: {error}") from error
 
 
@@ -43,7 +48,7 @@ class Config:
 
     def read(self, name: str, model: type[Section]) -> Section:
         try:
-            return model.model_validate(self._sections().get(name) or {})
+            return model.model_validate(self.sections().get(name) or {})
         except ValidationError as error:
             field, cause = first_problem(error)
             raise WorkbenchError(
@@ -53,9 +58,10 @@ class Config:
     def write(self, name: str, section: BaseModel) -> None:
         with locked(self._lock):
             content = section.model_dump(mode="json", exclude_defaults=True)
-            write_yaml(self.path, self._sections() | {name: content})
+            write_yaml(self.path, self.sections() | {name: content})
 
-    def _sections(self) -> dict[str, Any]:
+    def sections(self) -> dict[str, Any]:
+        """The file's content as written, unvalidated."""
         sections = read_yaml(self.path) if self.path.exists() else None
         if not isinstance(sections, dict | None):
             raise WorkbenchError(f"{self.path} must hold sections of the form `name: settings`.")
