@@ -57,6 +57,8 @@ def show_imports(imports: pd.DataFrame) -> None:
         held = ui.counted(entry["stored"], "trace")
         held += f" and {ui.counted(entry['updated'], 'update')}" * bool(entry["updated"])
         facts = [held] * (not is_taken_back) + [*entry["formats"], entry["actor"]]
+        if not (entry["finished"] or is_taken_back):
+            facts.insert(0, "Still running, or interrupted: repeat it")
         with st.container(horizontal=True, border=True, vertical_alignment="center"):
             with st.container(gap=None):
                 st.markdown(f"**{ui.md(names or 'A test run')}**")

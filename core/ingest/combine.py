@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 from workbench.core.models import Trace
+from workbench.core.switching.marks import differ_only_by_marks
 
 _VERDICT_FIELDS = ("outcome", "metrics")
 
@@ -58,6 +59,8 @@ def _merge(old: Any, new: Any, path: str) -> Any:
         return old | {name: _merge(old.get(name), new[name], prefix + name) for name in new}
     if isinstance(old, list) and isinstance(new, list):
         return _merge_lists(old, new, path)
+    if differ_only_by_marks(old, new):
+        return old
     raise ConflictError(path)
 
 
@@ -71,9 +74,10 @@ def _merge_lists(old: list[Any], new: list[Any], path: str) -> list[Any]:
     if path == "outcome.evaluations":
         return _merge_evaluations(old, new, path)
     shorter, longer = sorted((old, new), key=len)
-    if longer[: len(shorter)] != shorter:
+    start = longer[: len(shorter)]
+    if start != shorter and not differ_only_by_marks(start, shorter):
         raise ConflictError(path)
-    return longer
+    return old + new[len(old) :]
 
 
 def _merge_evaluations(old: list[Any], new: list[Any], path: str) -> list[Any]:

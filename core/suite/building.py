@@ -175,6 +175,7 @@ def _draft(
         contrast,
         guard=not candidate.failed and correction is None,
         complaint=candidate.description or _complaint(origin.trace),
+        mistake=candidate.type,
         correction=correction,
     )
 

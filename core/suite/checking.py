@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from workbench.core.models import Expected, Trace
 from workbench.core.suite.bindings import unbound
-from workbench.core.suite.conversation import turns_of, user_positions
+from workbench.core.suite.conversation import opening_task, turns_of, user_positions
 from workbench.core.suite.expectations import ON_TEXT, Call, Expectation
 from workbench.core.suite.flaws import flaws, passes_politely
 from workbench.core.suite.judging import fails, is_call, is_empty_answer, judge
@@ -92,6 +92,8 @@ def judged_span(test: RegressionTest, recorded: Sequence[Turn]) -> tuple[int, in
     turn = len(user_positions(test.messages))
     if turn > len(users):
         return len(recorded), len(recorded)
+    if turn == 1 and test.prompt == opening_task(recorded):
+        return 1, len(recorded)
     supplied = len(test.messages) - 1 - user_positions(test.messages)[-1]
     last = users[min(turn + len(test.follow_ups), len(users)) - 1]
     later = (index for index in range(last + 1, len(recorded)) if recorded[index].role == "user")

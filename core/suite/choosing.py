@@ -15,17 +15,17 @@ _BEHAVIOURS = 25
 
 _COLUMNS = "key, trace_id, case_id, run_id, input, position, has_expected, tools"
 _FAILURES = f"""
-    SELECT {_COLUMNS}, family_id, description, true AS failed FROM failure_rows
+    SELECT {_COLUMNS}, family_id, description, type, true AS failed FROM failure_rows
     WHERE family_id IS NULL OR family_id NOT IN (
         SELECT family_id FROM family_rows WHERE state = 'dismissed'
     )
 """
 _PASSES = f"""
-    SELECT {_COLUMNS}, NULL AS family_id, NULL AS description, false AS failed FROM trace_rows
-    WHERE status = 'success' AND key NOT IN (SELECT key FROM failure_rows)
+    SELECT {_COLUMNS}, NULL AS family_id, NULL AS description, NULL AS type, false AS failed
+    FROM trace_rows WHERE status = 'success' AND key NOT IN (SELECT key FROM failure_rows)
 """
 _ANY = f"""
-    SELECT own.*, family_id, description, failure.key IS NOT NULL AS failed
+    SELECT own.*, family_id, description, type, failure.key IS NOT NULL AS failed
     FROM (SELECT {_COLUMNS} FROM trace_rows WHERE key IN (FROM wanted)) AS own
     LEFT JOIN failure_rows AS failure USING (key)
 """
@@ -43,6 +43,7 @@ class Candidate:
     tools: list[str]
     family_id: str | None
     description: str | None
+    type: str | None
     failed: bool
 
     @property

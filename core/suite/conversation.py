@@ -42,6 +42,13 @@ def user_positions(turns: Sequence[Turn]) -> list[int]:
     ]
 
 
+def opening_task(turns: Sequence[Turn]) -> str | None:
+    """A first message that gets no answer, but sets out a conversation of several turns."""
+    users = user_positions(turns)
+    is_stated = len(users) > 1 and users[0] > 0 and turns[0].role == "user"
+    return turns[0].content if is_stated else None
+
+
 def events_of(turns: Sequence[Turn]) -> list[Event]:
     events: list[Event] = []
     for index, turn in enumerate(turns):

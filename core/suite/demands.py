@@ -13,6 +13,7 @@ from workbench.core.suite.judging import judge
 from workbench.core.suite.model import Turn
 
 _SHORT_WORDS, _SHORT_LENGTH = 6, 60
+_OF_A_CALL = ("wrong_tool_argument", "wrong_tool_selection", "unnecessary_action")
 _TINY_WORD = 3
 _LOOP = 3
 _MAX_FACTS = 3
@@ -132,6 +133,28 @@ def not_again(acts: Sequence[Turn], complaint: str) -> list[Expectation]:
                 )
             ]
     return []
+
+
+def not_the_last_call(acts: Sequence[Turn], mistake: str | None) -> list[Expectation]:
+    """A ban on the last action, or else the last look-up, where a label blames a call."""
+    calls = [act for act in acts if act.tool and not act.error]
+    if not calls or mistake not in _OF_A_CALL:
+        return []
+    last = ([call for call in calls if not looks_read_only(str(call.tool))] or calls)[-1]
+    earlier = sum(call.tool == last.tool for call in acts) - 1
+    if mistake == "unnecessary_action" and earlier:
+        return [
+            Expectation(
+                type="max_tool_calls", tool=last.tool, value=earlier, category="tool_choice"
+            )
+        ]
+    firm = {name: value for name, value in last.arguments.items() if not is_prose(value)}
+    banned = firm if mistake == "wrong_tool_argument" else {}
+    return [
+        Expectation(
+            type="tool_not_called", tool=last.tool, arguments=banned, category="tool_choice"
+        )
+    ]
 
 
 def rubric(reference: str | None, complaint: str | None) -> list[Expectation]:

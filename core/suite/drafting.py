@@ -13,7 +13,7 @@ from workbench.core.models import Expected, ExpectedCall, Trace
 from workbench.core.redaction import stand_ins
 from workbench.core.suite import demands
 from workbench.core.suite.checking import Check, check, corrected, judged_part
-from workbench.core.suite.conversation import turns_of, user_positions
+from workbench.core.suite.conversation import opening_task, turns_of, user_positions
 from workbench.core.suite.expectations import Call, Expectation
 from workbench.core.suite.fixtures import gather
 from workbench.core.suite.judging import is_call, is_empty_answer, judge, last_words, said
@@ -60,11 +60,13 @@ def draft(
     *,
     guard: bool = False,
     complaint: str | None = None,
+    mistake: str | None = None,
     correction: Expected | None = None,
 ) -> Draft | None:
     """A test that the failure breaks or, with `guard`, that holds the agent to this trace.
 
-    `siblings` are passing trials of the same case. None if there is no conversation.
+    `siblings` are passing trials of the same case, and `mistake` is the type in its label.
+    None if there is no conversation.
     """
     turns = turns_of(trace)
     answered = any(turn.role in ("assistant", "tool") for turn in turns)
@@ -95,7 +97,9 @@ def draft(
     acts = judged_part(test, turns)
     test.recorded_reply = last_words(acts) or None if test.may_ask and not guard else None
     insisted = correction.output_contains if correction else []
-    test.expectations = _expectations(evidence, start, acts, complaint, insisted)
+    if _is_judged_whole(evidence):
+        mistake = mistake or "wrong_tool_argument"
+    test.expectations = _expectations(evidence, start, acts, complaint, mistake, insisted)
     return _loosened(test, trace, siblings)
 
 
@@ -159,8 +163,18 @@ def _lay_out(
     return _Evidence(trace, contrast, turns, passing, right_calls, rows, faults, closing, guard)
 
 
+def _is_judged_whole(evidence: _Evidence) -> bool:
+    """Whether a task is stated before the conversation, and nothing says where that went wrong."""
+    trace = evidence.trace
+    is_explained = evidence.guard or evidence.passing or trace.expected or trace.status == "error"
+    stated = trace.input.text if trace.input else None
+    return not is_explained and bool(stated) and stated == opening_task(evidence.turns)
+
+
 def _start(evidence: _Evidence) -> int:
     """Where the agent takes over: just before the first thing that went wrong."""
+    if _is_judged_whole(evidence):
+        return 0
     if evidence.guard:
         return max((at for at, row in evidence.rows if row.matters), default=evidence.closing)
     if evidence.faults and evidence.trace.status != "error":
@@ -174,6 +188,7 @@ def _expectations(
     start: int,
     acts: Sequence[Turn],
     complaint: str | None,
+    mistake: str | None,
     insisted: list[str],
 ) -> list[Expectation]:
     trace = evidence.trace
@@ -198,7 +213,8 @@ def _expectations(
     if not telling and is_empty_answer([], acts):
         telling = [Expectation(type="output_matches", value=r"\S", category="completion_behavior")]
     if not (telling or answers or evidence.right_calls):
-        telling = demands.not_again(acts, complaint or "")
+        telling = demands.not_the_last_call(acts, mistake)
+        telling = telling or demands.not_again(acts, complaint or "")
     return (telling or demands.rubric(next(iter(answers), None), complaint)) + found + limits
 
 

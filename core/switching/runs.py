@@ -18,6 +18,7 @@ from workbench.core.store import Database, column, scalar
 from workbench.core.suite.conversation import events_of
 from workbench.core.suite.judging import evaluation, judge, last_words
 from workbench.core.suite.model import RegressionTest, Turn
+from workbench.core.switching.ids import wordless
 from workbench.core.switching.suite import Converted
 from workbench.core.switching.transfer import Transfer
 from workbench.core.wording import counted
@@ -105,7 +106,7 @@ def _store_run(
 def _trial(
     run: sqlite3.Row, row: sqlite3.Row, test: RegressionTest | None, is_edited: bool
 ) -> dict[str, Any]:
-    case_id = test.test_id if test else row["test_id"]
+    case_id = test.test_id if test else wordless(row["test_id"])
     acts = _acts(row["observation"])
     outcome: dict[str, Any] = {"status": _STATUS[row["outcome"]]}
     if row["outcome"] == "error":

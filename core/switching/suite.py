@@ -1,7 +1,6 @@
 """evalkeep's regression tests, under their own ids and with their reviews."""
 
 import json
-import re
 import sqlite3
 import textwrap
 from dataclasses import dataclass
@@ -20,10 +19,10 @@ from workbench.core.suite.flaws import flaws
 from workbench.core.suite.model import Family, RegressionTest
 from workbench.core.suite.record import checked
 from workbench.core.suite.storage import Stored
+from workbench.core.switching.ids import TESTS_BROUGHT, safe_id
 from workbench.core.switching.transfer import Transfer
 from workbench.core.wording import counted
 
-_KIND = "evalkeep_tests"
 _TESTS = """
     SELECT tests.*, trace_id, summary, payload -> '$.input' AS first_input
     FROM regression_tests AS tests JOIN failures USING (failure_id) JOIN traces USING (trace_id)
@@ -84,7 +83,7 @@ def _store(transfer: Transfer, tests: list[Stored]) -> None:
         for stored, _ in versions:
             stored.test.family = covers.get(stored.key)
         if versions:
-            edit_id = log.record(db, transfer.author, _KIND, subjects=sorted(new))
+            edit_id = log.record(db, transfer.author, TESTS_BROUGHT, subjects=sorted(new))
             storage.save(db, edit_id, versions)
             storage.save_decisions(db, edit_id, [stored.test for stored, _ in versions])
     transfer.result.tests = len(versions)
@@ -96,11 +95,13 @@ def _unseen(transfer: Transfer, db: Database, tests: list[Stored]) -> list[str]:
         for test in (stored.test for stored in tests)
     }
     columns = "test_id, hash, status, reason"
-    return transfer.unseen(db, wanted, table=_HISTORY, columns=columns, kind=_KIND, noun="test")
+    return transfer.unseen(
+        db, wanted, table=_HISTORY, columns=columns, kind=TESTS_BROUGHT, noun="test"
+    )
 
 
 def _converted(transfer: Transfer, row: sqlite3.Row) -> RegressionTest:
-    test_id = _safe_id(transfer, row["test_id"], row["first_input"])
+    test_id = safe_id(transfer.redactor, row["test_id"], row["first_input"])
     expectations, losses = [], []
     for given in json.loads(row["expectations"]):
         try:
@@ -132,25 +133,6 @@ def _converted(transfer: Transfer, row: sqlite3.Row) -> RegressionTest:
     elif losses:
         transfer.problem(f"Test {test_id} is incomplete. {' '.join(losses)}")
     return test
-
-
-def _safe_id(transfer: Transfer, test_id: str, first_input: str) -> str:
-    """evalkeep builds an id from the request's first words, which may be ones to redact."""
-    said = json.loads(first_input)
-    redacted = transfer.redactor.redact(said)
-    if redacted == said:
-        return test_id
-    before, after = (
-        set(re.findall("[a-z0-9]+", _text_of(each).lower())) for each in (said, redacted)
-    )
-    *words, digest = test_id.split("_")
-    # The last word may have been cut short.
-    kept = takewhile(lambda word: not any(gone.startswith(word) for gone in before - after), words)
-    return "_".join([*kept, digest])
-
-
-def _text_of(given: dict[str, Any]) -> str:
-    return " ".join([given["text"] or "", *(turn["content"] for turn in given["messages"])])
 
 
 def _expectation(given: dict[str, Any]) -> Expectation:

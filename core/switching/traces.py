@@ -2,19 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from workbench.core.ingest.importer import ingest
-from workbench.core.models import Trace
 from workbench.core.readers import ReadOptions
 from workbench.core.readers.reading import read
 from workbench.core.switching.transfer import Transfer
 from workbench.core.wording import counted
 
-_MARK = "[REDACTED:"
 _TRACES = "SELECT trace_id, payload FROM traces ORDER BY rowid"
 # Of a conversation that it already has, evalkeep keeps only the new id, the time and the agent.
 _REPEATS = """
@@ -26,13 +23,10 @@ _REPEATS = """
 """
 
 
-@dataclass
-class _Sent:
+class _Sent(NamedTuple):
     trace_id: str
     original: str
     """The id under which evalkeep holds its decisions."""
-    unredacted_start: str | None
-    """Where evalkeep redacted something, the request up to there."""
 
 
 def bring_traces(transfer: Transfer) -> None:
@@ -52,12 +46,12 @@ def bring_traces(transfer: Transfer) -> None:
     )
     transfer.result.traces = done.stored + done.updated
     with transfer.store.read() as db:
-        query = "SELECT source_id, key, input FROM traces WHERE run_id IS NULL AND occurrence = 0"
-        stored = {name: (key, text) for name, key, text in db.execute(query).fetchall()}
+        query = "SELECT source_id, key FROM traces WHERE run_id IS NULL AND occurrence = 0"
+        stored = dict(db.execute(query).fetchall())
     causes = {problem.line: problem.cause for problem in done.problems}
     for line, each in enumerate(sent, 1):
-        key, text = stored.get(transfer.redact(each.trace_id), (None, ""))
-        if key is None or (line in causes and not _is_same_trace(each, text)):
+        key = stored.get(transfer.redact(each.trace_id))
+        if key is None or line in causes:
             cause = causes.get(line, "it was not stored")
             transfer.problem(f"Trace {each.trace_id} was left out, with its decisions: {cause}.")
         elif each.trace_id == each.original or each.original in transfer.keys:
@@ -69,29 +63,17 @@ def bring_traces(transfer: Transfer) -> None:
         )
 
 
-def _is_same_trace(sent: _Sent, stored_input: str) -> bool:
-    """Whether a clash is only that of two programs that redacted one trace in their own ways."""
-    start = sent.unredacted_start
-    return start is not None and (stored_input.startswith(start) or start.startswith(stored_input))
-
-
 def _records(transfer: Transfer, sent: list[_Sent]) -> Iterator[dict[str, Any]]:
     for query in (_TRACES, _REPEATS):
         for row in transfer.source.rows(query):
             transfer.result.found["traces"] += 1
             with transfer.bringing(f"Trace {row['trace_id']}"):
-                record = _plain(orjson.loads(row["payload"]))
-                original, start = record["trace_id"], None
-                if _MARK in row["payload"]:
-                    start = Trace.model_validate(record).input_text.partition(_MARK)[0]
-                sent.append(_Sent(row["trace_id"], original, start))
-                yield record if query is _TRACES else _repeat(record, row)
-
-
-def _plain(record: dict[str, Any]) -> dict[str, Any]:
-    """Without its version, the record is the one in the file that evalkeep read."""
-    record.pop("schema_version", None)
-    return record
+                stored = orjson.loads(row["payload"])
+                # Without its version, it is the record in the file that evalkeep read.
+                stored.pop("schema_version", None)
+                record = stored if query is _TRACES else _repeat(stored, row)
+                sent.append(_Sent(row["trace_id"], stored["trace_id"]))
+                yield record
 
 
 def _repeat(record: dict[str, Any], row: sqlite3.Row) -> dict[str, Any]:

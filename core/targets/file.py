@@ -84,7 +84,4 @@ def _entries_with(root: Path, name: str) -> dict[str, Any]:
 
 
 def _write(root: Path, entries: dict[str, Any]) -> None:
-    try:
-        write_yaml(root / FILE_NAME, {"version": _VERSION, "targets": entries})
-    except OSError as error:
-        raise WorkbenchError(f"Cannot write {root / FILE_NAME}: {error.strerror}.") from error
+    write_yaml(root / FILE_NAME, {"version": _VERSION, "targets": entries})

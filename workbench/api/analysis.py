@@ -58,7 +58,8 @@ class AnalysisMethods(ProjectBase):
     @property
     def analyzes_first(self) -> bool:
         """Whether `analyzer.provider` has the commands that group failures analyse them first."""
-        return self.store.config.read("analyzer", AnalyzerSettings).provider != "manual"
+        analyzer = self.store.config.read("analyzer", AnalyzerSettings)
+        return analyzer.provider != "manual" and self.model() == analyzer.endpoint()
 
     def clear_embeddings(self) -> None:
         """Drop the stored sentence vectors, so that the next discovery computes them again."""

@@ -112,7 +112,7 @@ class ImportMethods(ProjectBase):
                 (SELECT count(*) FROM traces WHERE import_id = imports.import_id) AS stored,
                 (SELECT count(*) FROM trace_parts WHERE part > 0 AND import_id = imports.import_id)
                     AS updated,
-                taken_back_at
+                finished, taken_back_at
             FROM imports ORDER BY import_id DESC
         """)
 

@@ -1,11 +1,11 @@
 """Targets: the agents that tests run against."""
 
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock
 
 from workbench.api.base import ProjectBase
 from workbench.core.errors import WorkbenchError
+from workbench.core.locks import locked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,11 +70,11 @@ class TargetMethods(ProjectBase):
         except WorkbenchError as error:
             raise WorkbenchError(self.redactor().redact_text(error.message), error.hint) from None
 
-    def _changing_targets(self) -> FileLock:
+    def _changing_targets(self) -> AbstractContextManager[None]:
         self.store.require_writable()
         if self.remote:
             raise WorkbenchError(
                 "Targets cannot be changed from another machine.",
                 "Use `workbench targets` where the project is.",
             )
-        return FileLock(self.store.folder / "config.lock")
+        return locked(self.store.folder / "config.lock")

@@ -142,7 +142,10 @@ def list_imports(cli: Session, limit: int = 0) -> None:
     """List the imports that changed the project."""
     columns = {"import_id": "", "imported_at": "", "stored": ",", "updated": ",", "files": ".60"}
     columns["taken_back_at"] = ""
-    cli.listing(cli.project.imports(), columns, "Nothing has been imported.", limit)
+    found = cli.project.imports()
+    cli.listing(found, columns, "Nothing has been imported.", limit)
+    for import_id in found.import_id[~found.finished & found.taken_back_at.isna()]:
+        cli.notice(f"Import {import_id} is still running, or was interrupted: repeat it.")
 
 
 @command(imports, "take-back")

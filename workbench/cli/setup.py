@@ -41,12 +41,16 @@ def demo(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) 
 
     Small example files go beside it, to try the importers and the runner on.
     """
-    from workbench.demo import build_demo
+    from workbench.demo import build_demo, offer_way
     from workbench.sample_data.examples import write_examples
 
-    folder = folder or cli.folder or Path("workbench-demo")
+    cli.folder = folder = folder or cli.folder or Path("workbench-demo")
+    existed = cli.root is not None
     project = cli.open(folder)
+    was_started = existed and not project.is_sample
     totals = build_demo(project, cli.notice).totals()
+    if was_started:
+        offer_way(project)
     examples = write_examples(project.root)
     cli.result(
         {"project": project.root, "examples": examples} | vars(totals),
