@@ -63,7 +63,7 @@ class Encoder:
         return np.asarray(states, np.float32)
 
 
-def load_encoder(model: str | None = None) -> Encoder | None:
+def load_encoder(model: str | None = None, *, download: bool = True) -> Encoder | None:
     """The model with this hub name or in this folder; None where the hub cannot supply it."""
     name = model or DEFAULT_MODEL
     folder = Path(name).expanduser()
@@ -75,7 +75,7 @@ def load_encoder(model: str | None = None) -> Encoder | None:
                 f"The folder needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}.",
             )
     else:
-        files = _cached(name) or _downloaded(name)
+        files = _cached(name) or (_downloaded(name) if download else None)
     return _opened(name, *files) if files else None
 
 

@@ -33,7 +33,7 @@ class ProjectBase:
         if read_only and not self.store.exists():
             raise WorkbenchError(f"There is no project in {self.root}.")
         self.store.prepare()
-        self.author = Author(user or os.environ.get("WORKBENCH_USER") or _login_name())
+        self.author = Author(user or os.environ.get("WORKBENCH_USER") or login_name())
         self.progress: Progress = silent
         self.remote = False
         """Whether the caller is on another machine, and so may not choose what runs here."""
@@ -94,7 +94,7 @@ def trace_names(trace_ids: TraceIds) -> list[str]:
     return [str(name) for name in names]
 
 
-def _login_name() -> str:
+def login_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have a number and no name.
