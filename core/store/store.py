@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import duckdb
+
 from workbench.core.config import Config
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import put_in_place, replacing, write_file
@@ -222,8 +224,17 @@ class Store:
             self._copy_database(drafts / "backup.duckdb")
             self.backups.mkdir(exist_ok=True)
             put_in_place(drafts / "backup.duckdb", self.backups / f"format-{version}.duckdb")
-        with self._engine.transaction(self.file, writing=True) as db:
-            migrate.apply(db, missing)
+        try:
+            with (
+                troubles.explained(self.file),
+                self._engine.transaction(self.file, writing=True) as db,
+            ):
+                migrate.apply(db, missing)
+        except duckdb.Error as error:
+            raise WorkbenchError(
+                f"Cannot upgrade this project from format {version}: {error}",
+                "It is unchanged, and the earlier version of Eval Workbench still opens it.",
+            ) from error
 
     def _compacted(self, source: Path) -> Path:
         compact = self._drafts / "compact.duckdb"

@@ -23,6 +23,7 @@ SEED = os.environ.get("KILL_SEED", "0")
 IN_SMALL_BATCHES = {
     "workbench.core.ingest.importer:_PARALLEL_FROM_BYTES": 1,
     "workbench.core.ingest.importer:_BYTES_PER_COMMIT": 1,
+    "workbench.core.ingest.receipts:_WORTH_IT_BYTES": 1,
     "workbench.core.readers.limits:BATCH_BYTES": 30_000,
 }
 MIGRATION = """
