@@ -21,7 +21,7 @@ with queue_side:
 
 with offer_side:
     st.subheader("Merges and splits", anchor=False)
-    if not advice.offers:
+    if not (offers := suggestions.offers(advice)):
         st.info("The families look distinct, and each looks like one thing.")
-    for offer in advice.offers:
+    for offer in offers:
         suggestions.card(offer, families)

@@ -67,6 +67,7 @@ def least_certain(snapshot: Snapshot, limit: int) -> list[tuple[str, str, str | 
     if not len(rows):
         return []
     confidence, runner_up = certainty(snapshot.points, snapshot.labels)
+    rows = rows[~np.isnan(confidence[rows])]
     rows = rows[np.argsort(confidence[rows], kind="stable")[:limit]]
     return [
         (

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.curation import family_edits
 from workbench.core.curation.signing import refresh_signatures
 from workbench.core.curation.snapshot import take_snapshot
-from workbench.core.families.description import centrality, name_families
+from workbench.core.families.description import most_central_first, name_families
 from workbench.core.families.points import Points, members
 from workbench.core.progress import Progress
 from workbench.core.store import Database, Store
@@ -31,15 +31,15 @@ def representatives(
     with store.read() as db:
         wanted = family and family_edits.resolve(db, family)
         severity = dict(db.execute(_SEVERITY).fetchall())
-    if not snapshot.families:
-        return
-    central = centrality(snapshot.points, snapshot.labels)
     for label, rows in members(snapshot.labels).items():
         if wanted and snapshot.families[label] != wanted:
             continue
-        inward = rows[np.argsort(-central[rows], kind="stable")].tolist()
+        inward = most_central_first(snapshot.points, rows).tolist()
         ends = (inward[0], inward[-1])
-        worst = max(inward, key=lambda row: (severity.get(snapshot.keys[row], 0), row not in ends))
+        worst = max(
+            dict.fromkeys([*inward, *rows.tolist()]),
+            key=lambda row: (severity.get(snapshot.keys[row], 0), row not in ends),
+        )
         for role, row in zip(("central", "boundary", "most severe"), (*ends, worst), strict=True):
             yield snapshot.families[label], role, snapshot.trace_ids[row]
 

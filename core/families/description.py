@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.families.points import Floats, Ints, Points, centres, members
+from workbench.core.families.points import Floats, Ints, Points, centre, members
 from workbench.core.families.wording import LONGEST_TITLE, headline, roots
 
 MOST_READ = 300
+MOST_RANKED = 1000
 MAJORITY = 0.6
 BROAD = 0.33
 
@@ -32,15 +33,13 @@ class _Reading:
     """The source that most of its failures have."""
 
 
-def centrality(points: Points, labels: Ints) -> Floats:
-    """Each row's likeness to its family's centre, from 0 to 1; 0 where it is unplaced."""
-    labels = np.asarray(labels, np.intp)
-    result = np.zeros(len(labels), np.float32)
-    for rows, centre in zip(members(labels).values(), centres(points, labels)[1], strict=True):
-        signatures, inverse = np.unique(points.signature[rows], return_inverse=True)
-        alike = np.concatenate([block @ centre for _, block in points.blocks(signatures)])
-        result[rows] = (alike / alike.max())[inverse].clip(0) if alike.max() > 0 else 1
-    return result
+def most_central_first(points: Points, rows: Ints) -> Ints:
+    """A family's rows by their likeness to its centre. A very varied family gives a sample."""
+    signatures, counts = np.unique(points.signature[rows], return_counts=True)
+    ranked = signatures[points.sample(signatures, MOST_RANKED, counts)]
+    alike = points.features(ranked) @ centre(points, rows)
+    rows = rows[np.isin(points.signature[rows], ranked)]
+    return rows[np.argsort(-alike[np.searchsorted(ranked, points.signature[rows])], kind="stable")]
 
 
 def name_families(points: Points, titles: Sequence[str], labels: Ints) -> dict[int, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.core.families.factoring import on_one_thread
 from workbench.core.families.grouping import smallest_family
 from workbench.core.families.points import UNPLACED, Floats, Ints, Points, members
 from workbench.core.families.templates import looks_machine_written, numbered, shapes
@@ -13,6 +14,7 @@ from workbench.core.families.wording import without_arguments
 
 MOST_EXAMPLES = 2000
 MOST_CONTEXTS = 400
+MOST_JUDGED = 5000
 RIDGE = 0.3
 HAND_WEIGHT = 4.0
 """How many automatic placements one made by hand is worth."""
@@ -66,7 +68,8 @@ def _learn(points: Points, labels: Ints, by_hand: NDArray[np.bool_]) -> _Model:
     features = points.features(signatures)
     alike = features @ features.T
     alike[signatures[:, None] == signatures] = 1
-    inverse_kernel = np.linalg.inv(_kernel(alike) + np.diag(RIDGE / np.concatenate(weights)))
+    with on_one_thread():
+        inverse_kernel = np.linalg.inv(_kernel(alike) + np.diag(RIDGE / np.concatenate(weights)))
     targets = np.eye(len(families))[family]
     coefficients = inverse_kernel @ targets
     held_out = targets - coefficients / np.diag(inverse_kernel)[:, None]
@@ -199,7 +202,8 @@ def _by_context(
 def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
     """For every row, how surely it belongs where it is, and the next best family (or -1).
 
-    An unplaced row has confidence 0, and its best family as the runner-up.
+    An unplaced row has confidence 0, and its best family as the runner-up. Of very many
+    signatures a sample is judged, and the others' confidence is NaN.
     """
     labels = np.asarray(labels, np.intp)
     confidence, runner_up = np.zeros(len(labels), np.float32), np.full(len(labels), UNPLACED)
@@ -207,8 +211,10 @@ def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
         return confidence, runner_up
     model = _learn(points, labels, np.zeros(len(labels), bool))
     span = int(labels.max()) + 2
+    sampled = points.sample(np.arange(len(points.distinct)), MOST_JUDGED)
+    judged = np.isin(points.signature, np.concatenate([sampled, model.signatures]))
     pairs, inverse, copies = np.unique(
-        points.signature * span + labels + 1, return_inverse=True, return_counts=True
+        (points.signature * span + labels + 1)[judged], return_inverse=True, return_counts=True
     )
     signatures, label = pairs // span, pairs % span - 1
     scores = np.concatenate(
@@ -225,7 +231,9 @@ def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
     rival = scores.max(axis=1)
     sure = np.where(label != UNPLACED, _confidence(own, np.maximum(rival, 0)), 0)
     second = np.where(np.isfinite(rival), model.families[scores.argmax(axis=1)], UNPLACED)
-    return sure[inverse].astype(np.float32), second[inverse]
+    confidence[~judged] = np.nan
+    confidence[judged], runner_up[judged] = sure[inverse], second[inverse]
+    return confidence, runner_up
 
 
 def similar(points: Points, rows: Ints, among: Ints, limit: int = 50) -> Ints:

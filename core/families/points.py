@@ -193,11 +193,10 @@ def similarities(features: Floats) -> Floats:
     return matrix
 
 
-def centres(points: Points, labels: Ints, limit: int = 200) -> tuple[Ints, Floats]:
-    """The families' labels, and the mean features of each, from a sample of its signatures."""
-    families, means = members(labels), []
-    for rows in families.values():
-        signatures, counts = np.unique(points.signature[rows], return_counts=True)
-        chosen = points.sample(signatures, limit, counts)
-        means.append(np.average(points.features(signatures[chosen]), 0, counts[chosen]))
-    return np.array(list(families), np.intp), np.array(means, np.float32)
+def centre(points: Points, rows: Ints, limit: int = 200) -> Floats:
+    """The mean features of these rows, from a sample of their signatures."""
+    signatures, counts = np.unique(points.signature[rows], return_counts=True)
+    chosen = points.sample(signatures, limit, counts)
+    return np.asarray(
+        np.average(points.features(signatures[chosen]), 0, counts[chosen]), np.float32
+    )

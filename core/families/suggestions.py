@@ -1,7 +1,8 @@
 """Merges and splits worth an analyst's look. Nothing here changes a family."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from workbench.core.families.points import (
     Floats,
     Ints,
     Points,
-    centres,
+    centre,
     members,
     similarities,
     unit,
@@ -45,23 +46,25 @@ class Split:
     strength: float
 
 
+_looked_at: WeakKeyDictionary[Points, dict[bytes, Split | None]] = WeakKeyDictionary()
+
+
 def suggest_merges(points: Points, labels: Ints, limit: int = 10) -> list[Merge]:
     """Pairs of families that read alike or that share evidence, strongest first."""
     labels = np.asarray(labels, np.intp)
     families = dict(sorted(members(labels).items(), key=lambda item: -len(item[1])))
     if len(families) < 2:
         return []
-    found = [*_echoing(points, labels, families), *_reading_alike(points, labels, families, limit)]
+    found = [*_echoing(points, labels, families), *_reading_alike(points, families, limit)]
     best: dict[frozenset[int], Merge] = {}
     for merge in sorted(found, key=lambda merge: -merge.strength):
         best.setdefault(frozenset(merge.labels), merge)
     return list(best.values())[:limit]
 
 
-def _reading_alike(
-    points: Points, labels: Ints, families: dict[int, Ints], limit: int
-) -> Iterator[Merge]:
-    found, means = centres(points, labels)
+def _reading_alike(points: Points, families: dict[int, Ints], limit: int) -> Iterator[Merge]:
+    found = np.array(sorted(families))
+    means = np.array([centre(points, families[label]) for label in found.tolist()])
     alike = np.triu(unit(means) @ unit(means).T, 1)
     # "Extra x" and "Missing x" read alike, and are opposites.
     titles = [_contrast(points, families[label]) for label in found.tolist()]
@@ -98,17 +101,21 @@ def _echoing(points: Points, labels: Ints, families: dict[int, Ints]) -> Iterato
 
 def suggest_splits(points: Points, labels: Ints, limit: int = 10) -> list[Split]:
     """Families that hold two different things, strongest first."""
-    splits = []
+    # An edit changes a family or two, and the others need no second look.
+    before, looked_at, splits = _looked_at.get(points, {}), {}, []
     for label, rows in members(np.asarray(labels, np.intp)).items():
-        signatures, counts = np.unique(points.signature[rows], return_counts=True)
-        if len(signatures) > 1 and (split := _best_split(points, label, rows, signatures, counts)):
-            splits.append(split)
+        family = rows.tobytes()
+        looked_at[family] = before[family] if family in before else _best_split(points, label, rows)
+        if split := looked_at[family]:
+            splits.append(replace(split, label=label))
+    _looked_at[points] = looked_at
     return sorted(splits, key=lambda split: -split.strength)[:limit]
 
 
-def _best_split(
-    points: Points, label: int, rows: Ints, signatures: Ints, counts: Ints
-) -> Split | None:
+def _best_split(points: Points, label: int, rows: Ints) -> Split | None:
+    signatures, counts = np.unique(points.signature[rows], return_counts=True)
+    if len(signatures) < 2:
+        return None
     # A sample keeps this quick. The family's other signatures follow the nearer side.
     chosen = signatures[points.sample(signatures, 300, counts)]
     sampled = rows[np.isin(points.signature[rows], chosen)]

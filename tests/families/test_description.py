@@ -1,7 +1,7 @@
 import numpy as np
 
 from support.families import NOTES, messages, notes, points_of, word
-from workbench.core.families.description import centrality, name_families
+from workbench.core.families.description import most_central_first, name_families
 from workbench.core.families.suggestions import suggest_merges, suggest_splits
 from workbench.core.families.wording import headline
 
@@ -43,9 +43,14 @@ def test_long_notes_are_named_by_the_clause_that_they_share():
 
 def test_the_odd_member_is_the_least_central():
     texts = [*NOTES["refund"], "Printer jam", "Unplaced"]
-    found = centrality(points_of(texts, "note", model=True), np.array([0] * 7 + [-1]))
-    assert found[:7].argmin() == 6
-    assert (found.max(), found[7]) == (1, 0)
+    found = most_central_first(points_of(texts, "note", model=True), np.arange(7))
+    assert (sorted(found), found[-1]) == (list(range(7)), 6)
+
+
+def test_a_very_varied_family_is_ranked_from_a_sample_with_its_commonest_wording_first():
+    texts = ["refund was late"] * 1000 + [f"refund {word(n)} {word(n + 1)}" for n in range(1500)]
+    found = most_central_first(points_of(texts), np.arange(len(texts)))
+    assert (found[0], len(found)) == (0, 1999)
 
 
 def test_like_families_are_offered_for_merging_with_the_reason():

@@ -65,6 +65,18 @@ def test_a_misfiled_failure_is_the_least_certain():
     assert (runner_up[0], runner_up[17]) == (0, 2)
 
 
+def test_of_very_many_signatures_a_sample_is_judged_as_it_would_be_among_all(monkeypatch):
+    monkeypatch.setattr("workbench.core.families.placement.MOST_EXAMPLES", 10)
+    texts = [f"{fault} {word(n)}" for fault in ("Disk is full", "Late refund") for n in range(50)]
+    points, labels = points_of(texts), np.repeat([0, 1], 50)
+    whole, _ = certainty(points, labels)
+    monkeypatch.setattr("workbench.core.families.placement.MOST_JUDGED", 30)
+    sampled, _ = certainty(points, labels)
+    judged = ~np.isnan(sampled)
+    assert 30 <= judged.sum() <= 40
+    assert np.allclose(sampled[judged], whole[judged])
+
+
 def test_one_family_has_no_runner_up():
     confidence, runner_up = certainty(points_of(["Disk is full"] * 9), np.zeros(9, int))
     assert confidence.min() > 0.9

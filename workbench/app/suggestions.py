@@ -19,7 +19,7 @@ class Advice:
 
     revision: int
     doubts: list[dict[Any, Any]]
-    offers: list[dict[Any, Any]]
+    offers: list[dict[Any, Any]] | None = None
 
 
 def current() -> Advice:
@@ -29,10 +29,16 @@ def current() -> Advice:
         skipped = st.session_state.setdefault("skipped-placements", set())
         with st.spinner("Looking for doubts…"):
             queue = ui.query(Project.uncertain, _BATCH + len(skipped))
-            offers = ui.query(Project.suggestions).head(_MOST_CARDS).to_dict("records")
         doubts = queue[~queue["trace_id"].isin(skipped)].fillna("").to_dict("records")
-        advice = st.session_state["advice"] = Advice(revision, doubts, offers)
+        advice = st.session_state["advice"] = Advice(revision, doubts)
     return advice
+
+
+def offers(advice: Advice) -> list[dict[Any, Any]]:
+    if advice.offers is None:
+        with st.spinner("Comparing the families…"):
+            advice.offers = ui.query(Project.suggestions).head(_MOST_CARDS).to_dict("records")
+    return advice.offers
 
 
 def question(advice: Advice, families: pd.DataFrame) -> None:
