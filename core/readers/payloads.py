@@ -71,7 +71,7 @@ def reply_events(response: Any) -> list[Json]:
 
 def token_limit(*responses: Any) -> Json:
     """What to add to `metadata.extra` where a response says that it ran out of tokens."""
-    for response in responses:
+    for response in filter(None, responses):
         generation = dig(response, "generations", 0, 0, "generation_info")
         choice = dig(response, "choices", 0) or dig(response, "candidates", 0)
         for holder in (response, dig(response, -1), choice, generation):

@@ -13,7 +13,7 @@ import pydantic_core
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.readers import limits
-from workbench.core.readers.arrays import cut_array, element_indent
+from workbench.core.readers.arrays import cut_array, element_opening
 from workbench.core.readers.batches import as_record, records_in
 from workbench.core.readers.format import WRONG_SHAPE, Format
 from workbench.core.readers.formats.message_log import CONVERSATION_IDS
@@ -279,11 +279,11 @@ def _values(
     def cut(
         chunks: Callable[[], Iterable[bytes]], limit: int = limits.RECORD_BYTES
     ) -> Iterator[Piece]:
-        if indent is not None:
-            return cut_array(chunks, indent, limit)
+        if opening is not None:
+            return cut_array(chunks, opening, limit)
         return cut_values(chunks(), depth, limit, key)
 
-    indent = element_indent(head) if depth == 2 else None
+    opening = element_opening(head) if depth == 2 else None
     early = [p for p in islice(cut(lambda: [head]), SAMPLE_RECORDS) if isinstance(p.raw, bytes)]
     # Where the head ends in the middle of the first record, that may come as a piece of its own.
     whole = any(isinstance(record, dict) for _, record in records_in(early))

@@ -4,8 +4,9 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from time import gmtime, strftime
 from typing import Any
 
 import orjson
@@ -49,7 +50,8 @@ def parse(raw: bytes, *, exact: bool | None = None) -> Any:
             value = orjson.loads(raw)
     except orjson.JSONDecodeError:
         value = _parse_leniently(raw)
-    if len(raw) - len(raw.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING:
+    could_be_deep = len(raw) > 2 * limits.NESTING
+    if could_be_deep and len(raw) - len(raw.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING:
         _check_nesting(value)
     return value
 
@@ -146,7 +148,7 @@ def unpack(value: Any) -> Any:
             inner = parse(inner.encode())
         except BadRecordError:
             break
-    return inner if isinstance(inner, dict | list) else value
+    return inner if isinstance(inner, (dict, list)) else value
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -182,7 +184,7 @@ def mapping(value: Any) -> Json:
 
 def present(**fields: Any) -> Json:
     """The fields that hold something. Zero and False do."""
-    return {k: v for k, v in fields.items() if v or (v is not None and isinstance(v, int | float))}
+    return {k: v for k, v in fields.items() if v or v == 0}
 
 
 def number(value: Any) -> int | float | None:
@@ -209,22 +211,24 @@ def nanoseconds(moment: Any) -> int | None:
     """An ISO time (UTC unless it says otherwise) or an epoch time in any unit, as nanoseconds."""
     if isinstance(moment, str) and moment.isdecimal() and len(moment) < 20:
         moment = int(moment)
-    if isinstance(moment, int | float):
+    if isinstance(moment, (int, float)):
         # Any date after 1973 tells its unit by its size.
-        unit = next((10**n for n in (9, 6, 3) if moment < 10 ** (20 - n)), 1)
+        unit = 10**9 if moment < 1e11 else 10**6 if moment < 1e14 else 1000 if moment < 1e17 else 1
         return int(moment * unit) if 0 < moment * unit < 2**63 else None
     try:
         parsed = datetime.fromisoformat(moment)
     except (TypeError, ValueError):
         return None
     since = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - _EPOCH
-    result = since // timedelta(microseconds=1) * 1000
+    result = (since.days * 86_400 + since.seconds) * 10**9 + since.microseconds * 1000
     return result if 0 < result < 2**63 else None
 
 
 def iso_time(moment: Any) -> str | None:
     """As `nanoseconds`, but in ISO form. These sort as text."""
-    since = nanoseconds(moment)
+    since = None if moment is None else nanoseconds(moment)
     if since is None:
         return None
-    return (_EPOCH + timedelta(microseconds=since // 1000)).isoformat(timespec="microseconds")
+    return (
+        strftime("%Y-%m-%dT%H:%M:%S", gmtime(since // 10**9)) + f".{since % 10**9 // 1000:06}+00:00"
+    )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from ipaddress import ip_address
 from typing import Any
@@ -70,6 +71,7 @@ def _national_number(phone: bytes) -> bytes:
     return digits.lstrip(b"0")
 
 
+@lru_cache(maxsize=64)  # A conversation repeats its values.
 def stand_in(key: bytes, kind: str, value: bytes) -> bytes:
     """The stand-in for a value, from a reserved range where there is one."""
     digest = blake2b(b"%s:%s" % (kind.encode(), canonical(kind, value)), key=key, digest_size=6)

@@ -49,6 +49,30 @@ def test_the_other_elements_are_read(write, monkeypatch, layout, position):
         assert all(problem.line in lines for problem in loaded.problems), content
 
 
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])
+@pytest.mark.parametrize("position", [1, 3])
+def test_an_array_on_one_line(write, monkeypatch, separators, position):
+    monkeypatch.setattr(limits, "BATCH_BYTES", 150)
+    texts = [json.dumps(record, separators=separators) for record in RECORDS]
+    others = RECORDS[:position] + RECORDS[position + 1 :]
+    for text in damaged(texts[position]):
+        content = f"[{separators[0].join([*texts[:position], text, *texts[position + 1 :]])}]\n"
+        loaded = load(write("a.json", content))
+        assert [record for record in loaded.data if record != RECORDS[position]] == others, content
+        assert loaded.problems or loaded.data == RECORDS, content
+
+
+def test_text_between_elements_on_one_line_costs_none(write):
+    loaded = load(write("a.json", [*RECORDS[:2], "a: b}", *RECORDS[2:]]))
+    assert (loaded.data, len(loaded.problems)) == (RECORDS, 1)
+
+
+def test_objects_inside_elements_are_never_taken_for_elements(write):
+    records = [{"input": f"q{n}", "steps": [{"input": "inner"}] * 4} for n in range(4)]
+    loaded = load(write("a.json", json.dumps(records).replace('"q2"', '"q2')))
+    assert ([t.input_text for t in loaded.traces], len(loaded.problems)) == (["q0", "q1"], 1)
+
+
 def test_valid_json_is_read_by_its_brackets_whatever_its_indentation(write):
     text = '[\n{"input": "a"},\nnull,\n{"input": "b", "events": [\n{"type": "x"},\n{"type": "y"}]}]'
     loaded = load(write("a.json", text))

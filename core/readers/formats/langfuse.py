@@ -1,6 +1,7 @@
 """Langfuse: UI downloads, SDK dumps, and batch exports of traces, observations and scores."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from workbench.core.models.fields import as_text
@@ -34,10 +35,12 @@ _LINKS = {"input", "output", "metadata", "tags", "observations", "scores", "comm
 
 def _fields(record: Any) -> Json:
     """In snake case, and without the JSON encoding that exports give to strings."""
-    return {
-        re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): _decoded(value)
-        for key, value in mapping(record).items()
-    }
+    return {_snake_case(key): _decoded(value) for key, value in mapping(record).items()}
+
+
+@lru_cache(maxsize=1024)
+def _snake_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()
 
 
 def _decoded(value: Any) -> Any:

@@ -193,7 +193,7 @@ def _read_jaeger(raw: Json, processes: Json) -> Spans:
 
 def _id(value: Any, digits: int) -> str:
     """An id as lower-case hex, from hex, an integer or base64. Any other text stays as it is."""
-    if value is None:
+    if value is None or value == "":
         return ""
     text = as_text(value).strip()
     if isinstance(value, int) or (text.isdecimal() and digits < len(text) < 40):

@@ -139,7 +139,7 @@ def _stopped(attributes: Json) -> Json:
     """The raw response is not kept where its messages were also given one by one."""
     said = unpack(first(attributes, *_FINISH))
     raw = attributes.get("output.value") if said is None else None
-    return token_limit({"finish_reason": dig(said, 0) or said}, unpack(raw))
+    return token_limit(said and {"finish_reason": dig(said, 0) or said}, unpack(raw))
 
 
 def tool_output(kind: str | None, output: Any) -> Json:
@@ -148,7 +148,11 @@ def tool_output(kind: str | None, output: Any) -> Json:
 
 
 def _usage(attributes: Json) -> Json:
-    counts = {name: first(attributes, *keys) for name, keys in _USAGE.items()}
+    counts = {
+        name: count
+        for name, keys in _USAGE.items()
+        if (count := first(attributes, *keys)) is not None
+    }
     usage = token_metrics(unpack(attributes.get("langfuse.observation.usage_details")) or counts)
     cost = number(first(attributes, "llm.cost.total", "gen_ai.usage.cost", "operation.cost"))
     sides = [number(attributes.get(f"gen_ai.usage.{side}_cost")) for side in ("input", "output")]

@@ -42,6 +42,7 @@ _SPREADSHEET_DAYS = range(36_526, 55_000)
 """The years 2000 to 2050, as a spreadsheet counts days."""
 _SPREADSHEET_DAY_OF_EPOCH = 25_569
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:([,. '\u2019])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
+_YEAR_FIRST = re.compile(r"(\d{4})/(\d\d)/")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}),?(.*)")
 
 
@@ -157,7 +158,10 @@ def moment(value: Any, field: str, day_first: bool | None) -> str | None:
     if is_missing(value):
         return None
     text = str(value).strip()
-    readings = {_moment(text, first) for first in (True, False) if day_first in (None, first)}
+    is_open = day_first is None and _DAY_AND_MONTH.fullmatch(text)
+    readings = {
+        _moment(text, first) for first in ((True, False) if is_open else (bool(day_first),))
+    }
     found = [reading for reading in readings if reading]
     if len(found) == 1:
         return found[0]
@@ -175,8 +179,9 @@ def _moment(text: str, day_first: bool) -> str | None:
     if found := _DAY_AND_MONTH.fullmatch(text):
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         text = f"{found[4]}-{month:0>2}-{day:0>2}{found[5]}"
-    text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text).removesuffix(" UTC")
-    if exact := iso_time(text):
+    if found := _YEAR_FIRST.match(text):
+        text = f"{found[1]}-{found[2]}-{text[found.end() :]}"
+    if exact := iso_time(text := text.removesuffix(" UTC")):
         return exact
     for day_form in ("%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y"):
         for time_form in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"):
