@@ -103,9 +103,11 @@ def _cached(name: str) -> tuple[Path, Path] | None:
 
 
 def _downloaded(name: str) -> tuple[Path, Path] | None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
+    # Its telemetry reports on the user's tools, and makes a request of its own that can hang.
+    telemetry_was_off, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
         # A download retries for half a minute; this asks once whether anyone is there.
         get_hf_file_metadata(hf_hub_url(name, _TOKENIZER), timeout=HUB_PATIENCE)
@@ -117,4 +119,6 @@ def _downloaded(name: str) -> tuple[Path, Path] | None:
                 continue
     except Exception:  # Offline, refused, no such model or a full disk: TF-IDF still works.
         return None
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_was_off
     return None
