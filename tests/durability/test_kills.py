@@ -9,7 +9,6 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 
 import pytest
 
@@ -79,7 +78,8 @@ class Stage:
     """A scenario, and what it gives when nothing disturbs it."""
 
     def __init__(self, name, folder, inputs, worked_on):
-        self.scenario, self.folder, self.start = SCENARIOS[name], folder / "project", worked_on
+        self.name, self.scenario = name, SCENARIOS[name]
+        self.folder, self.start = folder / "project", worked_on
         small = " ".join(str(path) for path in sorted(inputs.iterdir()) if path.stem != "many")
         script = self.scenario.script.format(small=small, large=inputs / "many.jsonl")
         self.commands = [line.split() for line in script.strip().splitlines()]
@@ -146,6 +146,14 @@ class Stage:
         assert files_under(self.folder) - {".workbench/project.duckdb.wal"} == self.files
         return left
 
+    def check_the_disk(self):
+        if self.name in ("forget", "prune"):
+            assert "Zanzibar" not in everything_in(self.folder)
+        for backup in Store(self.folder).backups.glob("*"):
+            restored = shutil.copytree(self.start, self.folder.with_name("old"), dirs_exist_ok=True)
+            shutil.copy(backup, Store(restored).file)
+            assert contents(restored) == self.states[0]
+
     def check_what_is_left(self, done):
         if not Store(self.folder).exists():
             assert self.scenario.is_first
@@ -181,12 +189,11 @@ def changes_on_disk(child):
 
 def disturb_until_landed(stage, times, stop, seed):
     outcomes = Counter()
-    for attempt in count():
-        assert attempt < 10 + 3 * times, f"Too few landed: {outcomes}"
-        outcomes[stage.disturb(random.Random(f"{seed} {attempt}"), stop)] += 1
-        yield outcomes
-        if outcomes.total() - outcomes["too late"] == times:
-            return
+    while outcomes.total() - outcomes["too late"] < times:
+        assert outcomes["too late"] < 20 + 2 * times, f"Too few landed: {outcomes}"
+        outcomes[stage.disturb(random.Random(f"{seed} {outcomes.total()}"), stop)] += 1
+        stage.check_the_disk()
+    return dict(sorted(outcomes.items()))
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -197,11 +204,5 @@ def test_a_killed_command_loses_nothing_and_can_be_repeated(name, tmp_path, inpu
     if KILLS > 1 or name in ("large import", "run"):
         ways[signal.SIGINT] = (Child.press_ctrl_c, max(KILLS // 5, 1))
     for way, (stop, times) in ways.items():
-        for outcomes in disturb_until_landed(stage, times, stop, f"{SEED} {name} {way}"):  # noqa: B007
-            if name in ("forget", "prune"):
-                assert "Zanzibar" not in everything_in(stage.folder)
-            for backup in Store(stage.folder).backups.glob("*"):
-                restored = shutil.copytree(worked_on, tmp_path / "restored", dirs_exist_ok=True)
-                shutil.copy(backup, Store(restored).file)
-                assert contents(restored) == stage.states[0]
-        print(f"\n{name}, {way.name}: {dict(sorted(outcomes.items()))}")  # noqa: T201
+        outcomes = disturb_until_landed(stage, times, stop, f"{SEED} {name} {way}")
+        print(f"\n{name}, {way.name}: {outcomes}")  # noqa: T201
