@@ -69,6 +69,10 @@ class ProjectBase:
         with self.store.read() as db:
             return log.latest(db)
 
+    def stamp(self) -> tuple[int, ...]:
+        """A value that changes whenever the project does. It is cheap enough for cache keys."""
+        return self.store.stamp()
+
     def redactor(self) -> Redactor:
         """Redacts any value with this project's key and settings."""
         return Redactor(self.store.key(), self.store.config.read("redaction", RedactionSettings))

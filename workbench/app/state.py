@@ -42,7 +42,7 @@ def viewing() -> Iterator[None]:
 def query(function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
     """`function(project, ...)`, kept until the project changes. Do not modify the result."""
     name = f"{function.__module__}.{function.__qualname__}"
-    result: Result = _kept(str(served.root), project().store.stamp(), name, args, kwargs, function)
+    result: Result = _kept(str(served.root), project().stamp(), name, args, kwargs, function)
     return result
 
 
