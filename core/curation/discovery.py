@@ -15,7 +15,7 @@ from workbench.core.families.description import name_families
 from workbench.core.families.grouping import group
 from workbench.core.families.placement import place
 from workbench.core.progress import Progress
-from workbench.core.store import Database, Store, scalar
+from workbench.core.store import Database, Store, scalar, traces
 from workbench.core.store.bulk import delete, insert
 
 
@@ -52,7 +52,8 @@ def discover(
         names = _new_names(snapshot, labels)
         with store.write() as db:
             # An analyst may have moved things meanwhile, and their word stands.
-            if last_placement(db) == snapshot.last_placement:
+            is_current = last_placement(db) == snapshot.last_placement
+            if is_current and not traces.gone(db, snapshot.keys):
                 edit_id = _commit(db, author, snapshot, labels, names, start_over)
                 return _outcome(db, snapshot, labels, len(names), edit_id)
 

@@ -105,6 +105,7 @@ def refresh_signatures(store: Store, progress: Progress = silent) -> None:
             with store.write_derived() as db:
                 delete(db, "signatures", signed["key"])
                 insert(db, "signatures", signed)
+                delete(db, "signatures", traces.gone(db, signed["key"]))
         done += _CHUNK
         progress("Reading failures", min(done, len(outdated)), len(outdated))
 

@@ -17,7 +17,7 @@ from workbench.core.families.points import Floats, Halves
 from workbench.core.parallel import Apply
 from workbench.core.progress import Progress
 from workbench.core.store import Store, column
-from workbench.core.store.bulk import insert, registered
+from workbench.core.store.bulk import registered
 
 _TEXTS_PER_TASK = 32
 
@@ -85,7 +85,10 @@ def vectors_for(
         blobs = pa.Array.from_buffers(
             pa.binary(encoded[0].nbytes), len(encoded), [None, pa.py_buffer(encoded)]
         )
-        with store.write_derived() as db:
-            insert(db, "vectors", {"text": missing, "vector": blobs}, model=model)
+        fresh = {"text": missing, "vector": blobs}
+        with store.write_derived() as db, registered(db, "encoded", fresh):
+            # A text's trace may have been forgotten meanwhile.
+            query = "SELECT ?, text, vector FROM encoded SEMI JOIN signatures USING (text)"
+            db.execute(f"INSERT INTO vectors {query}", [model])
         stored.update(zip(missing, encoded, strict=True))
     return Vectors(stored, model)

@@ -12,7 +12,7 @@ from workbench.core.parallel import collector_paused, in_parallel
 from workbench.core.progress import Progress, silent
 from workbench.core.rules.matching import match
 from workbench.core.rules.model import Rule, RuleSettings
-from workbench.core.store import Database, Store, records, scalar
+from workbench.core.store import Database, Store, records, scalar, traces
 from workbench.core.store.bulk import delete, insert, registered
 
 PREVIEWED = 5_000
@@ -123,6 +123,7 @@ def apply_rules(store: Store, progress: Progress = silent) -> None:
             for table, rows in (("rule_matches", found), ("rule_checks", checked)):
                 delete(db, table, checked["key"].to_pylist())
                 insert(db, table, rows)
+            delete(db, "rule_matches", traces.gone(db, found["key"].to_pylist()))
 
 
 def _updates(

@@ -39,6 +39,12 @@ def keys_of(db: Database, trace_ids: Sequence[str | int]) -> list[int]:
     return [found[name] for name in names]
 
 
+def gone(db: Database, keys: Iterable[int]) -> list[int]:
+    """Those that were removed since they were read. Nothing made from them may be stored."""
+    with registered(db, "known", keys_table(keys)):
+        return column(db, "SELECT key FROM known ANTI JOIN traces USING (key)")
+
+
 def only(db: Database, keys: Iterable[int]) -> str:
     """A SQL condition for these traces. A join on hashed keys would decompress every body."""
     with registered(db, "located", keys_table(keys)):

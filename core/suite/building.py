@@ -9,7 +9,7 @@ from workbench.core.curation.log import Author
 from workbench.core.curation.signing import current_contrast
 from workbench.core.models import Expected, Trace
 from workbench.core.progress import Progress
-from workbench.core.store import Database, Store, records
+from workbench.core.store import Database, Store, records, traces
 from workbench.core.suite import choosing, storage
 from workbench.core.suite.bindings import stand_ins_of
 from workbench.core.suite.checking import Check, corrected
@@ -89,6 +89,8 @@ def build(
         unreviewed = set(storage.ids_where(db, redone))
         fresh = [pair for pair in fresh if pair[0].test.test_id not in present]
         again = [pair for pair in again if pair[0].test.test_id in unreviewed]
+        gone = set(traces.gone(db, (key for stored, _ in fresh for key in stored.drawn_from)))
+        fresh = [pair for pair in fresh if gone.isdisjoint(pair[0].drawn_from)]
         test_ids = [stored.test.test_id for stored, _ in fresh + again]
         if test_ids:
             storage.save(

@@ -1,10 +1,13 @@
+import pkgutil
 import random
 import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import workbench
 from support.canaries import everything_in
+from support.families import encoder
 from support.model_server import ModelServer
 from support.runner import script_target
 from support.traces import failure, failures, results, trace
@@ -144,6 +147,35 @@ def test_forgetting_waits_for_a_run_that_would_store_the_text_again(project):
     project.stop_run("agent")
     started.outcome.result()
     project.forget("a")
+    assert WORD not in everything_in(project.root).lower()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "rules.applying.match",
+        "curation.signing.signature",
+        "curation.vectors.encode_many",
+        "curation.discovery.group",
+        "suite.building.draft",
+    ],
+)
+def test_work_in_progress_does_not_bring_a_forgotten_trace_back(project, monkeypatch, step):
+    def forget_first(*arguments, **options):
+        monkeypatch.undo()
+        workbench.open(project.root).forget("a")
+        return real(*arguments, **options)
+
+    if "vectors" in step:
+        encoder()
+    project.add_rule("pattern", pattern="zan[a-z]+")
+    real = pkgutil.resolve_name(f"workbench.core.{step}")
+    monkeypatch.setattr(f"workbench.core.{step}", forget_first)
+    project.ingest([failure("a", "Bad", input=f"Book {WORD}", output=WORD, expected=BOOKING)])
+    if not project.traces().empty:
+        project.note("a", f"Sent it to {WORD}")
+    project.discover()
+    project.build_tests()
     assert WORD not in everything_in(project.root).lower()
 
 
