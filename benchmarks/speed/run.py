@@ -7,8 +7,10 @@ Files, projects and the peers' environments (about 10 GB) go in .bench, or in $B
 
 import argparse
 
+import browser
 import features
 import pipeline
+import readers
 from measure import WORK, machine
 
 WORKLOADS = {
@@ -18,9 +20,13 @@ WORKLOADS = {
     "trials": pipeline.trials,
     "conversations": pipeline.conversations,
     "scale": pipeline.scale,
+    "formats": readers.formats,
+    "gigabytes": readers.gigabytes,
     "commands": features.commands,
+    "calls": features.calls,
     "comparisons": features.comparisons,
-    "pages": features.pages,
+    "pages": browser.pages,
+    "pages-of-runs": browser.pages_of_runs,
 }
 
 if __name__ == "__main__":
