@@ -10,6 +10,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.app import selection, ui
 from workbench.figures.failure_map import MOST_DOTS, failure_map
+from workbench.figures.lasso import inside
 
 GRANULARITY = "granularity"
 _FILTERS = {
@@ -39,8 +40,7 @@ def filtered(points: pd.DataFrame, names: dict[str, str], search: str) -> frozen
         if families:
             passing &= points["family_id"].isin(families)
         for key, column in _FILTERS.items():
-            values = points[column].explode().dropna()
-            options = sorted(values.unique())
+            values, options = ui.query(_values, column)
             if options and (
                 wanted := st.multiselect(key.capitalize(), options, key=key, bind="query-params")
             ):
@@ -48,6 +48,11 @@ def filtered(points: pd.DataFrame, names: dict[str, str], search: str) -> frozen
     if search.strip():
         passing &= points["trace_id"].isin(ui.query(Project.search_failures, search))
     return None if passing.all() and not search.strip() else frozenset(points["trace_id"][passing])
+
+
+def _values(project: Project, column: str) -> tuple["pd.Series[str]", list[str]]:
+    values = ui.query(Project.map_points)[column].explode().dropna()
+    return values, sorted(values.unique())
 
 
 def draw(colour: str, highlight: frozenset[str] | None) -> None:
@@ -79,9 +84,11 @@ def _fingerprint(project: Project, colour: str) -> int:
 
 def _take_selection(drawn: dict[str, Any], highlight: frozenset[str] | None, key: str) -> None:
     chosen = {point["customdata"][0] for point in drawn["points"]}
-    if len(ui.query(Project.map_points)) > MOST_DOTS:
+    points = ui.query(Project.map_points)
+    if len(points) > MOST_DOTS:
         for outline in (*drawn["lasso"], *drawn["box"]):
-            chosen.update(ui.project().failures_within(outline["x"], outline["y"]))
+            held = inside(points["x"], points["y"], outline["x"], outline["y"])
+            chosen.update(points["trace_id"][held].tolist())
     selection.select(chosen if highlight is None else chosen & highlight, lassoed_on=key)
 
 
