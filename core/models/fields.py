@@ -100,7 +100,10 @@ def _finite(value: float | None) -> float | None:
 def _in_utc(moment: datetime | None) -> datetime | None:
     if moment is None:
         return None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("in UTC, the time is outside the years 1 to 9999") from None
 
 
 def _optional_text(value: Any) -> str | None:

@@ -191,11 +191,11 @@ def number(value: Any) -> int | float | None:
     """A finite number, also from text; else None."""
     if value is None:
         return None
-    if isinstance(value, int):
+    if isinstance(value, int) and -(2**63) <= value < 2**64:
         return int(value)
     try:
         result = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None
     if not math.isfinite(result):
         return None

@@ -8,9 +8,9 @@ import io
 import json
 import os
 import random
+import re
 import zipfile
 
-import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,10 +41,26 @@ ODD_VALUES = [
 def survives(content):
     with contextlib.suppress(WorkbenchError):
         loaded = load(io.BytesIO(content))
-        assert orjson.loads(orjson.dumps(loaded.data)) == loaded.data
+        text = json.dumps(loaded.data, allow_nan=False, ensure_ascii=False).encode()
+        assert json.loads(text) == loaded.data
         prepared = prepare([*loaded.records, *loaded.runs], Redactor(b"key"))
         assert len(prepared.rows) + len(prepared.problems) == len(loaded.records)
-        assert loaded.records or loaded.problems
+        is_empty = re.search(rb'"(resourceSpans|results)": \[\]', content)
+        assert loaded.records or loaded.problems or is_empty
+
+
+@pytest.mark.parametrize(
+    ("record", "field"),
+    [
+        (
+            {"input": "a", "metadata": {"recorded_at": "0001-01-01T00:00+05:00"}},
+            "metadata.recorded_at",
+        ),
+        ({"resourceSpans": {"scopeSpans": []}}, "resourceSpans"),
+    ],
+)
+def test_what_a_long_search_found(project, record, field):
+    assert [problem.field for problem in project.ingest([record]).problems] == [field]
 
 
 def test_there_is_a_sound_specimen_of_every_format():

@@ -73,6 +73,8 @@ def recognise(record: Json) -> bool:
 def spans(record: Json) -> Spans:
     record = mapping(unpack(record.get("raw_otel_json"))) or record
     if (resources := first(record, *_RESOURCES)) is not None:
+        if not isinstance(resources, list):
+            raise BadRecordError("not a list", next(key for key in _RESOURCES if key in record))
         for batch in objects(resources):
             resource = _attributes(dig(batch, "resource", "attributes"))
             for scope in objects(first(batch, *_SCOPES)):
