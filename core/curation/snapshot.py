@@ -37,7 +37,8 @@ _STANDING = """(
 )"""
 _FAILURES = f"""
     SELECT key, hash(key, text, source, title, context) AS wording, trace_id, family_id, by_hand,
-        signed_now, is_new, in_curated, if(source = 'message', tested_family, NULL) AS tested_family
+        signed_now, is_new, in_curated,
+        if(source = 'message' AND status != 'error', tested_family, NULL) AS tested_family
     FROM {_STANDING} LEFT JOIN (
         SELECT run_id, key AS case_id, value ->> 'family_id' AS tested_family
         FROM runs, json_each(setup, '$.families') WHERE target IS NOT NULL

@@ -139,7 +139,7 @@ def _acts(observation: str | None) -> list[Turn]:
             Turn(role="tool", tool=call["tool"], arguments=call.get("arguments") or {})
             for call in answer.get("toolCalls") or ()
         ]
-        text = str(answer["text"] or "")
+        text = str(answer.get("text") or "") if "toolCalls" in answer else str(answer["text"])
     except (ValueError, LookupError, TypeError, AttributeError):
         calls, text = [], observation or ""
     return calls + [Turn(role="assistant", content=text)] * bool(text)

@@ -182,6 +182,12 @@ def test_a_demo_that_was_worked_on_stays(cli, demo):
     assert demo.totals().traces == before + 1
 
 
+def test_a_demo_stays_unless_init_was_run(cli, demo):
+    before = demo.totals().traces
+    cli("ingest", write(demo.root / "mine.jsonl", [visit("ship", 1)]), project=demo)
+    assert demo.totals().traces == before + 1
+
+
 def test_init_names_a_project_and_force_keeps_the_old_settings(cli, tmp_path):
     assert cli.json("init", "--name", "Shop")["name"] == "Shop"
     assert cli.json("init")["name"] == "Shop"

@@ -45,6 +45,8 @@ def test_families_and_their_edits_survive_a_discovery(theirs, ours):
     merged = ours.family("cancel-1")
     assert (merged.name, {"ship-1", "ship-20"} <= set(merged.members)) == ("Acts too soon", True)
     assert ours.family("quota-20").state == "dismissed"
+    # A crash is not the mistake that its test guards against.
+    assert ours.failures(search="backend is down").family_id.isin(list(before)).tolist() == [False]
 
 
 def test_regrouping_keeps_only_the_edited_clusters(theirs, project):
