@@ -41,7 +41,7 @@ with right, st.container(border=True, height="stretch"):
     ui.chart(result.plot_forest("tags" if choice == "tags" else "families"), key="forest")
 if tables[choice].rows:
     with st.expander(f"The {choice} in figures"):
-        run_parts.table(tables[choice], 200)
+        run_parts.table(tables[choice], result, choice, 200)
 
 costs = [name for name in ("cost_usd", "latency_ms") if result.metric(name).difference is not None]
 columns = st.columns([3, 2] if costs else 1)
@@ -58,7 +58,7 @@ if costs:
 
 if tables["metrics"].rows:
     st.subheader("Metrics", anchor=False)
-    run_parts.table(tables["metrics"])
+    run_parts.table(tables["metrics"], result, "metrics")
 
 st.subheader("Cases", anchor=False)
 compare_parts.cases(result)

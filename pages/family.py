@@ -47,13 +47,12 @@ with facts_side:
         with family_parts.card(f"Share of traffic by {family.trend.unit}", about):
             ui.chart(ui.query(Project.trend_chart, family.family_id), alt=family.trend.describe())
     with family_parts.card("What sets it apart"):
-        st.html(family.apart_html(most=4))
+        family_parts.apart(family)
     if by_run := family.runs_chart():
         about = "Runs that tried one of its cases, with 95% intervals."
         with family_parts.card("Share of each run", about):
             ui.chart(by_run, alt="The family's share of each run")
     with family_parts.card("Commonest signatures"):
-        for text, count in family.signatures.items():
-            st.markdown(f":gray[{count:,} \N{MULTIPLICATION SIGN}] {ui.md(text[:160])}")
+        family_parts.signatures(family)
     if not family.trend:
         st.caption("No trend over time: none of its members is a dated production trace.")

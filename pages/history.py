@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 
 STEP = 50
 
@@ -13,8 +13,9 @@ edits = ui.query(Project.history, shown)
 if edits.empty:
     st.info("Nobody has changed anything yet.")
     ui.link("map", "Curate the families on the map")
+    st.stop()
 
-with st.container(gap="xsmall"):
+with downloads.table("history", Project.history), st.container(gap="xsmall"):
     for edit in edits.to_dict("records"):
         number, who, what, action = st.columns([0.5, 2.4, 8, 1.2], vertical_alignment="center")
         number.caption(str(edit["edit_id"]))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench import WorkbenchError
 from workbench.api import Project
-from workbench.app import prompts, ui, uploads
+from workbench.app import downloads, prompts, ui, uploads
 from workbench.app.import_choices import choose_options, preview_of, show_preview, show_problems
 
 QUEUED, DONE, ROUND = "import_queued", "import_done", "upload_round"
@@ -51,27 +51,28 @@ def show_result(result: Any) -> None:
 
 def show_imports(imports: pd.DataFrame) -> None:
     st.subheader("Imports so far", anchor=False)
-    for entry in imports.head(MOST_LISTED).to_dict("records"):
-        files, is_taken_back = list(entry["files"]), pd.notna(entry["taken_back_at"])
-        names = ", ".join(files[:2]) + f" and {len(files) - 2:,} more" * (len(files) > 2)
-        held = ui.counted(entry["stored"], "trace")
-        held += f" and {ui.counted(entry['updated'], 'update')}" * bool(entry["updated"])
-        facts = [held] * (not is_taken_back) + [*entry["formats"], entry["actor"]]
-        if not (entry["finished"] or is_taken_back):
-            facts.insert(0, "Still running, or interrupted: repeat it")
-        with st.container(horizontal=True, border=True, vertical_alignment="center"):
-            with st.container(gap=None):
-                st.markdown(f"**{ui.md(names or 'A test run')}**")
-                st.caption(
-                    ui.md(" · ".join([*facts, f"{entry['imported_at']:%Y-%m-%d %H:%M} UTC"]))
-                )
-            if is_taken_back:
-                st.badge("Taken back", color="gray")
-            elif not ui.project().read_only:
-                with st.popover("Take back", key=f"ask/{entry['import_id']}"):
-                    st.write(f"This removes {held}. Your edits apply again if they return.")
-                    key, args = f"remove/{entry['import_id']}", (entry["import_id"],)
-                    st.button("Remove them", key, type="primary", on_click=take_back, args=args)
+    with downloads.table("imports", imports), st.container():
+        for entry in imports.head(MOST_LISTED).to_dict("records"):
+            files, is_taken_back = list(entry["files"]), pd.notna(entry["taken_back_at"])
+            names = ", ".join(files[:2]) + f" and {len(files) - 2:,} more" * (len(files) > 2)
+            held = ui.counted(entry["stored"], "trace")
+            held += f" and {ui.counted(entry['updated'], 'update')}" * bool(entry["updated"])
+            facts = [held] * (not is_taken_back) + [*entry["formats"], entry["actor"]]
+            if not (entry["finished"] or is_taken_back):
+                facts.insert(0, "Still running, or interrupted: repeat it")
+            with st.container(horizontal=True, border=True, vertical_alignment="center"):
+                with st.container(gap=None):
+                    st.markdown(f"**{ui.md(names or 'A test run')}**")
+                    st.caption(
+                        ui.md(" · ".join([*facts, f"{entry['imported_at']:%Y-%m-%d %H:%M} UTC"]))
+                    )
+                if is_taken_back:
+                    st.badge("Taken back", color="gray")
+                elif not ui.project().read_only:
+                    with st.popover("Take back", key=f"ask/{entry['import_id']}"):
+                        st.write(f"This removes {held}. Your edits apply again if they return.")
+                        key, args = f"remove/{entry['import_id']}", (entry["import_id"],)
+                        st.button("Remove them", key, type="primary", on_click=take_back, args=args)
     if len(imports) > MOST_LISTED:
         st.caption("`workbench imports list` shows the older ones.")
 

@@ -1,11 +1,12 @@
 """Write a detection rule, see what it would flag, and save it."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import prompts, ui
+from workbench.app import downloads, prompts, ui
 from workbench.app.rule_parts import KINDS, MOST_SHOWN, chosen_options, show_matches, show_preview
 
 SHOWN = "shown_rule"
@@ -60,24 +61,25 @@ with writing:
             )
     if len(saved):
         st.subheader("Saved rules", anchor=False)
-    for rule in saved.to_dict("records"):
-        name = rule["name"]
-        with st.container(border=True, gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(f"**{ui.md(name)}**", width="stretch")
-                count = ui.counted(rule["matches"], "match", "matches")
-                st.button(count, f"show:{name}", size="small", on_click=show, args=(name,))
-                st.button(
-                    "Remove",
-                    f"remove:{name}",
-                    type="tertiary",
-                    size="small",
-                    disabled=read_only,
-                    on_click=remove,
-                    args=(name,),
-                )
-            dismissed = f" ({rule['dismissed']:,} dismissed)" if rule["dismissed"] else ""
-            st.caption(ui.md(rule["looks_for"] + dismissed))
+    with downloads.table("rules", saved), st.container():
+        for rule in saved.to_dict("records"):
+            name = rule["name"]
+            with st.container(border=True, gap="xsmall"):
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.markdown(f"**{ui.md(name)}**", width="stretch")
+                    count = ui.counted(rule["matches"], "match", "matches")
+                    st.button(count, f"show:{name}", size="small", on_click=show, args=(name,))
+                    st.button(
+                        "Remove",
+                        f"remove:{name}",
+                        type="tertiary",
+                        size="small",
+                        disabled=read_only,
+                        on_click=remove,
+                        args=(name,),
+                    )
+                dismissed = f" ({rule['dismissed']:,} dismissed)" if rule["dismissed"] else ""
+                st.caption(ui.md(rule["looks_for"] + dismissed))
 
 # Any change to the new rule brings its preview back.
 draft = (kind, options)
@@ -86,14 +88,14 @@ if st.session_state.get("draft", draft) != draft:
 st.session_state["draft"] = draft
 shown = st.session_state.get(SHOWN)
 with reading:
-    if shown in set(saved.name):
+    if shown and shown in set(saved.name):
         matches = ui.query(Project.rule_matches, shown, limit=MOST_SHOWN)
         with st.container(horizontal=True, vertical_alignment="center"):
             flagged = ui.counted(matches.attrs["total"], "trace")
             st.subheader(ui.md(f"{shown} flags {flagged}"), anchor=False)
             prompts.offer_discovery()
             ui.link("map", "Open the map")
-        show_matches(matches, matches.attrs["total"])
+        show_matches(matches, matches.attrs["total"], partial(Project.rule_matches, name=shown))
     elif options is None:
         st.info("The matches appear here as soon as the rule is complete.")
     else:

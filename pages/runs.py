@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import run_parts, ui
+from workbench.app import downloads, judging, run_parts, ui
 
 VIEWS = {
     "ranking": ("Ranking", "Runs in one shaded band cannot be told apart from the first of them."),
@@ -31,7 +31,8 @@ with st.container(border=True):
         )
         st.caption(VIEWS[view][1])
         run_parts.report_button()
-    ui.chart(ui.query(Project.plot_runs, view), key="overview")
+    with downloads.table("runs", Project.run_families if view == "families" else runs):
+        ui.chart(ui.query(Project.plot_runs, view), key="overview")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     name = st.selectbox(
@@ -51,6 +52,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 tables = run.tables()
 run_parts.figures(run)
+judging.offer(run)
 if run.judge:
     st.info(ui.md(run.sentences()[1]), icon=":material/gavel:")
     ui.link("sample", "Check more verdicts on a random sample", "casino")
@@ -59,15 +61,17 @@ left, right = st.columns(2)
 with left, st.container(border=True, height="stretch"):
     st.subheader("Pass rate by tag" if run.tags else "Pass rate", anchor=False)
     ui.chart(run.plot_tags(), key="tags")
-    if not run.tags:
-        run_parts.table(tables["families"], 8)
+    if run.tags:
+        downloads.offer("tags", lambda _: run.frame("tags"))
+    else:
+        run_parts.table(tables["families"], run, "families", 8)
 with right, st.container(border=True, height="stretch"):
     st.subheader("Repeated trials", anchor=False)
     ui.chart(run.plot_repeats().update_layout(height=250), key="repeats")
-    run_parts.table(tables["curves"], 10)
+    run_parts.table(tables["curves"], run, "curves", 10)
 
 if run.metrics:
     st.subheader("Metrics", anchor=False)
-    run_parts.table(tables["metrics"])
+    run_parts.table(tables["metrics"], run, "metrics")
 st.subheader("Cases", anchor=False)
 run_parts.cases(run)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import prompts, ui
+from workbench.app import downloads, prompts, ui
 from workbench.app.marking import (
     NOTE_SHORTCUT,
     PLACE,
@@ -59,4 +59,5 @@ with reading:
     else:
         st.success("Every trace in the sample is marked.", icon=":material/task_alt:")
         names = {"trace_id": "Trace", "verdict": "Mark", "note": "Note", "input": "Input"}
-        st.dataframe(members, hide_index=True, column_config=names, placeholder="")
+        with downloads.table("sample", members):
+            st.dataframe(members, hide_index=True, column_config=names, placeholder="")

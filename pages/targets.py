@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.app.run_panel import start_form, watch_runs
 from workbench.app.target_forms import target_card, target_dialog
 
@@ -18,8 +18,9 @@ with listing:
         st.subheader("Targets", anchor=False)
         if can_edit and st.button("Add a target", icon=":material/add:"):
             target_dialog()
-    for target in targets.to_dict("records"):
-        target_card(target, can_edit=can_edit)
+    with downloads.table("targets", targets), st.container():
+        for target in targets.to_dict("records"):
+            target_card(target, can_edit=can_edit)
     if targets.empty:
         st.info(
             "A target says how to reach an agent: an HTTP endpoint, a Python or JavaScript"

@@ -1,12 +1,13 @@
 """Search every trace, and read one."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from workbench import Project
-from workbench.app import prompts, reading, ui
+from workbench.app import downloads, prompts, reading, ui
 
 ROWS = 200
 HEIGHT = 650
@@ -58,22 +59,23 @@ def open_chosen() -> None:
 
 
 with list_side:
-    st.dataframe(
-        found,
-        key=table_key,
-        on_select=open_chosen,
-        selection_mode="single-cell",
-        hide_index=True,
-        height=HEIGHT - 10,
-        column_order=["trace_id", "family" if "family" in found else "status", "input"],
-        column_config={
-            "trace_id": "Trace",
-            "status": "Status",
-            "family": st.column_config.TextColumn("Family", width=220),
-            "input": "Input",
-        },
-        placeholder="",
-    )
+    with downloads.table("traces", partial(listing, search=search, **conditions)):
+        st.dataframe(
+            found,
+            key=table_key,
+            on_select=open_chosen,
+            selection_mode="single-cell",
+            hide_index=True,
+            height=HEIGHT - 40,
+            column_order=["trace_id", "family" if "family" in found else "status", "input"],
+            column_config={
+                "trace_id": "Trace",
+                "status": "Status",
+                "family": st.column_config.TextColumn("Family", width=220),
+                "input": "Input",
+            },
+            placeholder="",
+        )
     total = found.attrs["total"]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{ui.counted(total, 'trace')}. Click one to read it.")

@@ -113,7 +113,11 @@ def cases(result: ComparisonReport) -> None:
         st.caption("No case changed.")
         return
     content = tables.cases_table("", shown)
-    case_id = run_parts.pick_case(pd.DataFrame(content.rows, columns=list(content.columns)), 283)
+    case_id = run_parts.pick_case(
+        pd.DataFrame(content.rows, columns=list(content.columns)),
+        283,
+        lambda _: pd.DataFrame(case.model_dump() for case in shown),
+    )
     pair = ui.project().case_pair(result, case_id)
     sides = zip(st.columns(2), ("baseline", "candidate"), pair, strict=True)
     for column, role, trace_id in sides:

@@ -1,13 +1,15 @@
 """The cards, the actions and the list of members on a family's page."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from workbench.api import Project
-from workbench.app import reading, ui
+from workbench.app import downloads, reading, ui
 from workbench.core.curation.log import Edit
 from workbench.views.family import Family
 
@@ -67,6 +69,24 @@ def actions(family: Family) -> None:
         )
 
 
+def apart(family: Family) -> None:
+    if not family.apart.findings:
+        st.caption(ui.md(family.apart.basis()))
+        return
+    with downloads.table("traits", pd.DataFrame(family.apart.findings)):
+        st.html(family.apart_html(most=4))
+
+
+def signatures(family: Family) -> None:
+    def every(project: Project) -> pd.DataFrame:
+        counts = project.failures(family=family.family_id)["signature"].value_counts()
+        return counts.reset_index(name="failures")
+
+    with downloads.table("signatures", every), st.container(gap="xsmall"):
+        for text, count in family.signatures.items():
+            st.markdown(f":gray[{count:,} \N{MULTIPLICATION SIGN}] {ui.md(text[:160])}")
+
+
 def members(family: Family, height: int) -> None:
     """A page of members. Ticked ones can be read, split off or moved."""
     pages, page_key = -(-family.size // _ROWS), f"members-page-{family.family_id}-{family.size}"
@@ -81,18 +101,19 @@ def members(family: Family, height: int) -> None:
         "severity": st.column_config.TextColumn("Severity", width=70),
         "recorded_at": st.column_config.DatetimeColumn("When", format="D MMM YYYY", width=100),
     }
-    picked = st.dataframe(
-        rows[[name for name in columns if rows[name].notna().any()]],
-        # Ticks are row numbers, so they must not outlive these rows.
-        key=f"members-{hash(tuple(rows['trace_id']))}",
-        column_config=columns,
-        hide_index=True,
-        height=_LIST_HEIGHT,
-        placeholder="",
-        on_select="rerun",
-        selection_mode="multi-row",
-        alt="The family's members",
-    )
+    with downloads.table("members", partial(Project.failures, family=family.family_id)):
+        picked = st.dataframe(
+            rows[[name for name in columns if rows[name].notna().any()]],
+            # Ticks are row numbers, so they must not outlive these rows.
+            key=f"members-{hash(tuple(rows['trace_id']))}",
+            column_config=columns,
+            hide_index=True,
+            height=_LIST_HEIGHT,
+            placeholder="",
+            on_select="rerun",
+            selection_mode="multi-row",
+            alt="The family's members",
+        )
     ticked = list(rows["trace_id"].iloc[picked["selection"]["rows"]])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if not ui.project().read_only:

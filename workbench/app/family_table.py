@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit import column_config
 
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.core.models import Severity
 
 _OPENED = "family-opened"
@@ -57,19 +57,20 @@ def draw(families: pd.DataFrame) -> pd.DataFrame:
     if opening := st.session_state.pop("opening", None):
         ui.go_to("family", family=opening)
     shown = [name for name in columns if rows[name].notna().any()]
-    picked = st.dataframe(
-        rows[shown],
-        # Ticks are row numbers, so they must not outlive these rows.
-        key=f"families-{'-'.join(families['family_id'])}",
-        column_config=columns,
-        hide_index=True,
-        height=_ROW_HEIGHT * (min(len(rows), _MOST_ROWS) + 1) + 3,
-        row_height=_ROW_HEIGHT,
-        placeholder="",
-        on_select="rerun",
-        selection_mode="multi-row",
-        alt="Failure families",
-    )
+    with downloads.table("families", families):
+        picked = st.dataframe(
+            rows[shown],
+            # Ticks are row numbers, so they must not outlive these rows.
+            key=f"families-{'-'.join(families['family_id'])}",
+            column_config=columns,
+            hide_index=True,
+            height=_ROW_HEIGHT * (min(len(rows), _MOST_ROWS) + 1) + 3,
+            row_height=_ROW_HEIGHT,
+            placeholder="",
+            on_select="rerun",
+            selection_mode="multi-row",
+            alt="Failure families",
+        )
     return families.iloc[picked["selection"]["rows"]]
 
 

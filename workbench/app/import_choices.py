@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench import WorkbenchError
 from workbench.api.previews import ImportPreview
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.core.readers.registry import format_names
 from workbench.core.readers.tables.names import MAPPABLE_FIELDS
 
@@ -20,7 +20,7 @@ _STATUSES = {"success": "Passed", "failure": "Failed", "error": "Errors", "unkno
 
 def preview_of(files: list[UploadedFile], **options: Any) -> ImportPreview | WorkbenchError:
     """Kept in the session and nowhere else, so that it goes when the visitor does."""
-    identity = repr(([file.file_id for file in files], options, ui.project().store.stamp()))
+    identity = repr(([file.file_id for file in files], options, ui.project().stamp()))
     kept = st.session_state.setdefault("import_previews", {})
     if identity not in kept:
         while len(kept) > 3:
@@ -131,8 +131,9 @@ def show_preview(preview: ImportPreview) -> None:
         st.metric("Values redacted", f"{sum(map(len, preview.redactions)):,}", border=True)
     if len(preview.files) > 1:
         with st.expander(ui.counted(len(preview.files), "file")):
-            listed = [{"File": file.name, "Format": file.format} for file in preview.files]
-            st.dataframe(listed, hide_index=True)
+            listed = pd.DataFrame({"File": f.name, "Format": f.format} for f in preview.files)
+            with downloads.table("files", listed.rename(columns=str.lower)):
+                st.dataframe(listed, hide_index=True)
     show_problems(preview.problems, "would be rejected", expanded=not preview.traces)
     if preview.traces:
         _show_trace(preview)
@@ -148,14 +149,13 @@ def _show_trace(preview: ImportPreview) -> None:
     index = st.selectbox("Trace", range(len(preview.traces)), first_redacted, format_func=title)
     if findings := preview.redactions[index]:
         rows = [(f.kind.replace("_", " "), f.path, f.replacement) for f in findings]
-        st.dataframe(
-            pd.DataFrame(rows, columns=["Redacted", "Where", "Stored as"]),
-            hide_index=True,
-            row_height=30,
-            height=min(len(rows), 4) * 30 + 37,
-        )
+        frame = pd.DataFrame(rows, columns=["kind", "path", "replacement"])
+        titles = {"kind": "Redacted", "path": "Where", "replacement": "Stored as"}
+        with downloads.table("redactions", frame):
+            height = min(len(rows), 4) * 30 + 37
+            st.dataframe(frame, hide_index=True, column_config=titles, row_height=30, height=height)
     with st.container(height=520, border=False):
-        st.html(preview.traces[index].html())
+        ui.show_transcript(preview.traces[index])
 
 
 def show_problems(problems: list[Any], fate: str, *, expanded: bool) -> None:
@@ -164,4 +164,5 @@ def show_problems(problems: list[Any], fate: str, *, expanded: bool) -> None:
     title = f"{ui.counted(len(problems), 'record')} {fate}"
     with st.expander(title, expanded, icon=":material/warning:"):
         frame = pd.DataFrame(problems).astype({"line": "Int64"}).rename(columns=str.capitalize)
-        st.dataframe(frame, hide_index=True, placeholder="")
+        with downloads.table("rejected", frame.rename(columns=str.lower)):
+            st.dataframe(frame, hide_index=True, placeholder="")

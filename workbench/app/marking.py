@@ -99,7 +99,9 @@ def show_trace(trace_id: str, place: int) -> None:
     is_open = st.session_state.get("calls_open", False)
     # The key makes each trace start scrolled to its top.
     with st.container(height=680, border=False, key=f"reading-{place}"):
-        st.html(ui.query(Project.trace_to_mark, trace_id).html() + OPEN_CALLS * is_open)
+        ui.show_transcript(ui.query(Project.trace_to_mark, trace_id))
+        if is_open:
+            st.html(OPEN_CALLS)
 
 
 def tool_results_button() -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from workbench.api import Project
 from workbench.api.failures import Totals
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.core.runs.wording import percent, percent_range
 from workbench.core.wording import day
 from workbench.figures.style import family_colour
@@ -57,7 +57,7 @@ def headline(totals: Totals, runs: pd.DataFrame) -> None:
 
 
 def ranking(families: pd.DataFrame) -> None:
-    with st.container(gap="small"):
+    with downloads.table("families", families), st.container(gap="small"):
         for family in families.head(_MOST_FAMILIES).to_dict("records"):
             name, bar, state = st.columns([56, 31, 13], vertical_alignment="center")
             with name:

@@ -30,7 +30,7 @@ def reader(trace_ids: Sequence[str], *, key: str, height: int) -> str:
             st.caption(f"{position + 1:,} of {len(trace_ids):,}")
         review_buttons(transcript)
     with st.container(height=height, border=False):
-        st.html(transcript.html())
+        ui.show_transcript(transcript)
     return trace_ids[position]
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench import WorkbenchError
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 
 MOST_SHOWN = 200
 _CHECKED_IN_FULL = "rule_checked_in_full"
@@ -77,19 +77,20 @@ def chosen_options(kind: str) -> dict[str, Any] | None:
     return _limit_options(kind) if kind in ("score", "latency") else {}
 
 
-def show_matches(matches: pd.DataFrame, total: int) -> None:
+def show_matches(matches: pd.DataFrame, total: int, every: downloads.Rows) -> None:
     if matches.empty:
         return
-    picked = st.dataframe(
-        matches,
-        hide_index=True,
-        height=min(len(matches), 6) * 33 + 35,
-        row_height=33,
-        column_order=["trace_id", "evidence", "input"],
-        column_config={"trace_id": "Trace", "evidence": "Evidence", "input": "Input"},
-        on_select="rerun",
-        selection_mode="single-row-required",
-    )
+    with downloads.table("matches", every):
+        picked = st.dataframe(
+            matches,
+            hide_index=True,
+            height=min(len(matches), 6) * 33 + 35,
+            row_height=33,
+            column_order=["trace_id", "evidence", "input"],
+            column_config={"trace_id": "Trace", "evidence": "Evidence", "input": "Input"},
+            on_select="rerun",
+            selection_mode="single-row-required",
+        )
     if total > len(matches):
         st.caption(f"Showing {len(matches):,} of {total:,}.")
     ui.transcript(matches.trace_id.iloc[min([*picked.selection.rows, 0][0], len(matches) - 1)])
@@ -121,4 +122,8 @@ def show_preview(kind: str, options: dict[str, Any]) -> None:
             border=True,
             help="A sign that is common in successes makes a poor rule.",
         )
-    show_matches(pd.DataFrame(found.examples), found.matches)
+
+    def every(project: Project) -> pd.DataFrame:
+        return pd.DataFrame(project.preview_rule(kind, limit=None, whole=True, **options).examples)
+
+    show_matches(pd.DataFrame(found.examples), found.matches, every)

@@ -133,6 +133,9 @@ def _batch_card(batch: list[RunResult]) -> None:
                     _begin(Project.resume_run, unfinished)
             elif not unfinished:
                 ui.link("runs", "Pass rates", "monitoring", run=batch[-1].name)
+                for run in batch:
+                    if run.unmeasured and can_act:
+                        ui.link("runs", f"Judge {run.name}", "gavel", run=run.name, judge="true")
                 if len(batch) > 1:
                     pair = {"baseline": first.name, "candidate": batch[-1].name}
                     ui.link("compare", "Compare them", "compare_arrows", **pair)

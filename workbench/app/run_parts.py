@@ -7,9 +7,9 @@ import streamlit as st
 
 from workbench import WorkbenchError
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.core.runs.wording import percent, percent_range
-from workbench.report.results import RunReport, table_html
+from workbench.report.results import ComparisonReport, RunReport, table_html
 from workbench.report.tables import Table
 
 TRANSCRIPT_HEIGHT = 560
@@ -26,9 +26,11 @@ def require_runs() -> pd.DataFrame:
     return runs
 
 
-def table(content: Table, limit: int = 40) -> None:
+def table(content: Table, result: RunReport | ComparisonReport, part: Any, limit: int = 40) -> None:
+    """One of the result's tables. The download holds its numbers, and not their wording."""
     if content.rows:
-        st.html(table_html(content, limit, titled=False))
+        with downloads.table(part, lambda _: result.frame(part)):
+            st.html(table_html(content, limit, titled=False))
 
 
 def badges(run: RunReport) -> None:
@@ -98,7 +100,7 @@ def _delete(run: RunReport) -> None:
         ui.tell(f"Deleted {run.name}")
 
 
-def pick_case(frame: pd.DataFrame, height: int) -> str:
+def pick_case(frame: pd.DataFrame, height: int, rows: downloads.Rows) -> str:
     """A table of cases, in which a click chooses one. The choice is kept in the URL."""
     ids = list(frame.iloc[:, 0])
     # The key follows the rows, so that a selection never outlives them.
@@ -108,14 +110,15 @@ def pick_case(frame: pd.DataFrame, height: int) -> str:
         if cells := st.session_state[key]["selection"]["cells"]:
             st.query_params["case"] = ids[cells[0][0]]
 
-    st.dataframe(
-        frame,
-        hide_index=True,
-        height=min(height, 35 * len(frame) + 38),
-        key=key,
-        on_select=remember,
-        selection_mode="single-cell",
-    )
+    with downloads.table("cases", rows):
+        st.dataframe(
+            frame,
+            hide_index=True,
+            height=min(height, 35 * len(frame) + 38),
+            key=key,
+            on_select=remember,
+            selection_mode="single-cell",
+        )
     linked = st.query_params.get("case")
     return str(linked if linked in ids else ids[0])
 
@@ -139,7 +142,7 @@ def trial_transcript(run: str, case_id: str, preferred: str | None, key: str) ->
         key=f"{key}-{run}-{case_id}",
     )
     with st.container(height=TRANSCRIPT_HEIGHT):
-        ui.transcript(chosen)
+        ui.transcript(chosen, key)
 
 
 def cases(run: RunReport) -> None:
@@ -147,10 +150,10 @@ def cases(run: RunReport) -> None:
         st.caption("This run has no trials yet.")
         return
     frame = run.frame().sort_values(["passed", "errors"], ascending=[True, False], kind="stable")
-    frame = frame.rename(columns=str.capitalize).rename(columns={"Case_id": "Case"})
+    shown = frame.rename(columns=str.capitalize).rename(columns={"Case_id": "Case"})
     listing, reading = st.columns(2)
     with listing:
-        case_id = pick_case(frame, TRANSCRIPT_HEIGHT + 54)
+        case_id = pick_case(shown, TRANSCRIPT_HEIGHT + 26, frame)
     with reading:
         trial_transcript(run.run_id, case_id, None, "trial")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import ui
+from workbench.app import downloads, ui
 from workbench.app.suite_forms import request_drafts
 from workbench.app.suite_review import open_test
 
@@ -81,13 +81,16 @@ def coverage(tests: "pd.DataFrame") -> None:
         covered = len(families) - len(gaps)
         st.subheader(f"{covered:,} of {len(families):,} families have a test", anchor=False)
         st.caption(f"They hold {share:.0%} of the grouped failures. Only approved tests count.")
-        ui.chart(ui.query(Project.coverage_chart), alt="Families by size, and their tests")
+        with downloads.table("coverage", families):
+            ui.chart(ui.query(Project.coverage_chart), alt="Families by size, and their tests")
     with todo.container(border=True):
         st.subheader("Largest gaps" if len(gaps) else "No gaps", anchor=False)
         if gaps.empty:
             ui.link("targets", "Run the suite", "play_circle")
-        for gap in gaps.head(_GAPS_LISTED).to_dict("records"):
-            _gap(gap["family_id"], gap["name"], gap["size"], gap["drafts"])
+            return
+        with downloads.table("gaps", gaps), st.container():
+            for gap in gaps.head(_GAPS_LISTED).to_dict("records"):
+                _gap(gap["family_id"], gap["name"], gap["size"], gap["drafts"])
 
 
 def _gap(family: str, name: str, size: int, drafts: int) -> None:
@@ -125,17 +128,18 @@ def table(tests: "pd.DataFrame") -> None:
     if tests["needs"].notna().any():
         columns["input"] = st.column_config.TextColumn("Conversation", width="medium")
         columns["needs"] = st.column_config.TextColumn("Needs", width="large")
-    st.dataframe(
-        tests,
-        key="tests-table",
-        on_select=open_chosen,
-        selection_mode="single-cell",
-        hide_index=True,
-        height=min(600, 38 + 35 * len(tests)),
-        column_order=list(columns),
-        column_config=columns,
-        placeholder="",
-    )
+    with downloads.table("tests", tests):
+        st.dataframe(
+            tests,
+            key="tests-table",
+            on_select=open_chosen,
+            selection_mode="single-cell",
+            hide_index=True,
+            height=min(600, 38 + 35 * len(tests)),
+            column_order=list(columns),
+            column_config=columns,
+            placeholder="",
+        )
     st.caption("Click a test to read it.")
 
 

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+import pandas as pd
 import streamlit as st
 
 from workbench import WorkbenchError
 from workbench.api import Project
+from workbench.app import downloads
 from workbench.app.navigation import page
 from workbench.app.state import project, query
 from workbench.core.curation.log import Edit
 from workbench.core.wording import counted
 from workbench.figures.style import family_colour
+from workbench.views.transcript import Transcript
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -168,5 +171,16 @@ def chart(figure: "go.Figure", **options: Any) -> None:
     st.plotly_chart(figure, config=CHART_CONFIG | {"displayModeBar": False}, **options)
 
 
-def transcript(trace_id: str) -> None:
-    st.html(query(Project.trace, trace_id).html())
+def transcript(trace_id: str, key: str = "trace") -> None:
+    show_transcript(query(Project.trace, trace_id), key)
+
+
+def show_transcript(shown: Transcript, key: str = "trace") -> None:
+    """`key` tells apart the transcripts of one page."""
+    if not (contrast := shown.contrast()):
+        st.html(shown.html())
+        return
+    with st.container(gap=None):
+        with downloads.table(f"{key}-expected-and-actual", lambda _: pd.DataFrame(contrast)):
+            st.html(shown.html("head"))
+        st.html(shown.html("chat"))

@@ -24,7 +24,7 @@ _MOST_REASONS = 20
 def _frame(rows: Sequence[BaseModel]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame([row.model_dump() for row in rows])
+    return pd.json_normalize([row.model_dump() for row in rows], sep="_")
 
 
 def _csv(model: type[BaseModel], rows: Sequence[BaseModel]) -> str:
@@ -39,8 +39,17 @@ def table_html(table: tables.Table, limit: int, *, titled: bool = True) -> str:
 class RunReport(RunDetails):
     """One run in full. Its attributes are the fields of `runs show --json`."""
 
-    def frame(self, part: Literal["results", "tags", "families"] = "results") -> "pd.DataFrame":
-        """One row for each case, tag or family."""
+    def frame(
+        self, part: Literal["results", "tags", "families", "metrics", "curves"] = "results"
+    ) -> "pd.DataFrame":
+        """One row for each case, tag, family, metric or number of trials."""
+        import pandas as pd
+
+        if part == "metrics":
+            return pd.DataFrame({"name": name} | dict(each) for name, each in self.metrics.items())
+        if part == "curves":
+            curves = {"pass_hat_k": self.pass_hat_k, "pass_at_k": self.pass_at_k}
+            return pd.DataFrame({"k": range(1, len(self.pass_at_k) + 1), **curves})
         return _frame(getattr(self, part))
 
     def tables(self) -> dict[str, tables.Table]:

@@ -3,10 +3,11 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from workbench.core.detect import Evidence
 from workbench.core.models import Label, ToolCall, ToolResult, Trace
+from workbench.core.models.trace import ExpectedCall
 from workbench.views import for_notebook, render
 
 if TYPE_CHECKING:
@@ -49,13 +50,36 @@ class Transcript:
         events = self.trace.conversation()
         return [(event, answers.get(id(event))) for event in events if id(event) not in answered]
 
-    def html(self) -> str:
-        """Markup for a page that includes `workbench.views.stylesheet()`."""
+    def contrast(self) -> list[dict[str, Any]]:
+        """The rows of the table of expected against actual. A call is its tool and arguments."""
+
+        def shown(call: ToolCall | ExpectedCall | None) -> str | None:
+            return f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False)}" if call else None
+
+        rows = [
+            (row.difference and row.difference.describe(), shown(row.expected), shown(row.actual))
+            for row in self.comparison
+            if row.difference or row.expected
+        ]
+        if self.trace.expected and self.trace.expected.output:
+            rows.append((None, self.trace.expected.output, self.trace.output_text))
+        return [dict(zip(("difference", "expected", "actual"), row, strict=True)) for row in rows]
+
+    def open_questions(self) -> list[str]:
+        """What a person has to decide about a trial with no verdict."""
+        checks = [check.model_dump() for check in self.trace.evaluations]
+        rubrics = [c.get("expected") for c in checks if c.get("kind") == "human_rubric"]
+        reason = self.trace.outcome.model_dump().get("reason")
+        return [str(text) for text in rubrics if text] or [str(reason or "Did the agent do well?")]
+
+    def html(self, part: Literal["head", "chat"] | None = None) -> str:
+        """Markup for a page that includes `workbench.views.stylesheet()`: all of it, or a part."""
         turns = self.turns()
         faults = {id(row.actual): row.difference for row in self.comparison}
         return render(
             "transcript.html",
             it=self,
+            part=part,
             trace=self.trace,
             turns=turns[:_MOST_TURNS],
             left_out=max(len(turns) - _MOST_TURNS, 0),
