@@ -75,7 +75,7 @@ def storage(store: Store) -> Finding:
     largest, size = parts.most_common(1)[0]
     free = shutil.disk_usage(store.folder).free
     message = f"{_size(total)}; the largest part is {largest}, about {_size(size)}."
-    facts = {"bytes": total, "largest": largest, "parts": dict(parts), "free_bytes": free}
+    facts = {"bytes": total, "largest": largest, "parts": dict(+parts), "free_bytes": free}
     # Forgetting and pruning make two copies.
     if free < 2 * sizes[store.file]:
         hint = "That is too little to upgrade, forget or prune, which work on copies."
