@@ -21,10 +21,9 @@ from workbench.core.compare.results import (
 from workbench.core.runs.metrics import Direction
 from workbench.core.runs.run import Run
 from workbench.core.runs.summary import summarize
-from workbench.core.runs.wording import percent, some
 from workbench.core.stats.differences import paired_difference, plan
 from workbench.core.stats.exact import Paired, significant, suite_test
-from workbench.core.wording import counted
+from workbench.core.wording import counted, percent, some
 
 # Where the runs are closer than this, planning asks what would detect this much.
 _SMALL_CHANGE = 0.05

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.run import Run
-from workbench.core.runs.wording import some
-from workbench.core.wording import counted
+from workbench.core.wording import counted, some
 
 SETUP_KEYS = ("model", "prompt", "tools", "policy", "corpus")
 

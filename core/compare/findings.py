@@ -12,11 +12,10 @@ from workbench.core.compare.pairing import SUITE_ALPHA, Pairing, not_crashing, r
 from workbench.core.compare.results import Finding, GroupComparison
 from workbench.core.runs.metrics import BUILT_IN
 from workbench.core.runs.run import Mask
-from workbench.core.runs.wording import p_clause, percent, some
 from workbench.core.stats.differences import mean_test
 from workbench.core.stats.exact import Paired, significant, suite_test
 from workbench.core.stats.rates import holm
-from workbench.core.wording import counted
+from workbench.core.wording import counted, p_clause, percent, some
 
 MOST_ERRORS = 0.10
 

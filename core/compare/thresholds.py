@@ -24,10 +24,9 @@ from workbench.core.config import first_problem
 from workbench.core.errors import WorkbenchError
 from workbench.core.runs.metrics import Distribution, canonical_name
 from workbench.core.runs.run import Mask, Run, pooled
-from workbench.core.runs.wording import number, some
 from workbench.core.stats.rates import Floats
 from workbench.core.suite.files import file_content
-from workbench.core.wording import counted
+from workbench.core.wording import counted, number, some
 
 _OPERATORS = {
     "lt": (operator.lt, "<"),

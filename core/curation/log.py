@@ -14,7 +14,7 @@ import pyarrow as pa
 from workbench.core.errors import StaleViewError, WorkbenchError
 from workbench.core.store import Database, records, scalar
 from workbench.core.store.bulk import insert, keys_table, registered
-from workbench.core.wording import counted
+from workbench.core.wording import counted, some
 
 _PHRASES = {
     "discover": "Grouped {failures}",
@@ -211,15 +211,10 @@ def _describe(row: dict[str, Any], names: dict[str, str]) -> str:
         traces=only or counted(count, "trace"),
         tests=f"test {subjects[0]}" if len(subjects) == 1 else counted(len(subjects), "test"),
         families=counted(len(titles), "family", "families"),
-        subjects=_listed(subjects),
-        first=_listed(titles[:1]),
-        others=_listed(titles[1:]),
-        all=_listed(titles),
-        first_id=_listed(row["families"][:1]),
+        subjects=some(subjects),
+        first=some(titles[:1]),
+        others=some(titles[1:]),
+        all=some(titles),
+        first_id=some(row["families"][:1]),
         new_name=f"“{row['new_name']}”",
     )
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return ", ".join(names[:3]) + more

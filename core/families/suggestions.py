@@ -20,6 +20,7 @@ from workbench.core.families.points import (
     unit,
 )
 from workbench.core.families.wording import without_arguments
+from workbench.core.wording import some
 
 # Cosines between centres.
 ALIKE = 0.72
@@ -72,7 +73,7 @@ def _reading_alike(points: Points, families: dict[int, Ints], limit: int) -> Ite
     for a, b in sorted(pairs, key=lambda pair: -alike[pair])[:limit]:
         first, second = sorted(found[[a, b]].tolist(), key=lambda label: -len(families[label]))
         words = shared_words(points, families[first], families[second])
-        reason = f"Both mention {_listed(words)}." if words else "They say much the same."
+        reason = f"Both mention {_quoted(words)}." if words else "They say much the same."
         yield Merge((first, second), reason, min(1.0, float(alike[a, b])))
 
 
@@ -152,11 +153,10 @@ def _why_split(points: Points, part: Ints, rest: Ints) -> str:
     start = f"{len(part):,} of its {len(part) + len(rest):,} failures"
     if not ours:
         return f"{start} read differently from the rest."
-    return f"{start} mention {_listed(ours)}" + (
-        f"; the rest, {_listed(theirs)}." if theirs else "."
+    return f"{start} mention {_quoted(ours)}" + (
+        f"; the rest, {_quoted(theirs)}." if theirs else "."
     )
 
 
-def _listed(words: list[str]) -> str:
-    quoted = [f"\u201c{word}\u201d" for word in words]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+def _quoted(words: list[str]) -> str:
+    return some([f"“{word}”" for word in words])

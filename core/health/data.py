@@ -9,9 +9,8 @@ from workbench.core.health.checks import Finding
 from workbench.core.redaction import RedactionSettings, Redactor
 from workbench.core.runner import spool
 from workbench.core.runner.status import run_results
-from workbench.core.runs.wording import some
 from workbench.core.store import Store, column, migrate, scalar, troubles
-from workbench.core.wording import counted
+from workbench.core.wording import counted, some
 
 _TABLES = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'project'"
 _BLOCKS = """

@@ -20,11 +20,11 @@ from workbench.core.llm.blocking import run_blocking
 from workbench.core.llm.client import ModelClient
 from workbench.core.llm.endpoint import Endpoint, ModelError, configured_endpoint
 from workbench.core.llm.env import conceal_env, resolve_env
-from workbench.core.runs.wording import some
 from workbench.core.targets import connect
 from workbench.core.targets.file import parse_target
 from workbench.core.targets.secrets import references_to_conceal, variables_of
 from workbench.core.targets.target import Target
+from workbench.core.wording import some
 
 PATIENCE = 10.0
 _OFFLINE = Finding("unchecked", "Its server was not contacted, as you asked.")

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.core.runs.wording import percent, points, points_range
 from workbench.core.stats.enrichment import Trait, compare_traits, difference
 from workbench.core.stats.rates import holm
 from workbench.core.store import Database
-from workbench.core.wording import counted
+from workbench.core.wording import counted, percent, points, points_range
 
 Kind = Literal["model", "version", "tag", "tool"]
 

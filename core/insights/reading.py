@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from workbench.core.runs.wording import percent
 from workbench.core.stats.saturation import chance_of_new, kinds_so_far
 from workbench.core.store import Database, column
-from workbench.core.wording import counted
+from workbench.core.wording import counted, percent
 
 Verdict = Literal["too_early", "still_finding", "levelling_off", "saturated"]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Generic, Literal, TypeVar
 
-from workbench.core.runs.wording import percent, percent_range
 from workbench.core.stats.rates import pass_rate, wilson
 from workbench.core.store import Database
+from workbench.core.wording import percent, percent_range
 
 Unit = Literal["hour", "day", "week", "month", "year"]
 

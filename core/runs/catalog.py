@@ -9,8 +9,8 @@ from workbench.core.curation import log
 from workbench.core.errors import WorkbenchError
 from workbench.core.ingest.removal import remove_run
 from workbench.core.models import RunInfo
-from workbench.core.runs.wording import some
 from workbench.core.store import Database, records, scalar
+from workbench.core.wording import some
 
 VERDICT = """CASE WHEN status != 'unknown' OR decision IS NULL THEN status
     WHEN decision = 'dismissed' THEN 'success' ELSE 'failure' END"""

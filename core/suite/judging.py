@@ -15,6 +15,7 @@ from workbench.core.suite.expectations import (
     show_call,
 )
 from workbench.core.suite.model import Turn
+from workbench.core.wording import counted, some
 
 Finding = tuple[bool | None, str]
 """Whether an expectation held, and what happened."""
@@ -83,10 +84,9 @@ def _brief(arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _listed(calls: Sequence[Turn], arguments: Callable[[Turn], dict[str, Any]]) -> str:
-    shown = [show_call(str(call.tool), _brief(arguments(call))) for call in calls[:3]]
-    more = f" and {len(calls) - 3} more" if len(calls) > 3 else ""
-    return f"It called {', '.join(shown)}{more}."
+def _it_called(calls: Sequence[Turn], arguments: Callable[[Turn], dict[str, Any]]) -> str:
+    shown = [show_call(str(call.tool), _brief(arguments(call))) for call in calls]
+    return f"It called {some(shown)}."
 
 
 def _output(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
@@ -110,10 +110,10 @@ def _called(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
             given = ((name, call.arguments.get(name)) for name in expectation.arguments)
             return {k: v for k, v in given if not satisfies(v, expectation.arguments[k])}
 
-        return not wanted, _listed(calls, differing)
+        return not wanted, _it_called(calls, differing)
     if expectation.accepted and all(call.error for call in matching):
         return not wanted, f"The tool rejected the call: {_clipped(str(matching[-1].error))}"
-    return wanted, "It made that call." if wanted else _listed(matching, lambda c: c.arguments)
+    return wanted, "It made that call." if wanted else _it_called(matching, lambda c: c.arguments)
 
 
 def is_value(one: Any, other: Any) -> bool:
@@ -132,16 +132,15 @@ def value_at(value: Any, path: str) -> Any:
 def _argument(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
     calls, path = _calls(acts, expectation.tool), str(expectation.path)
     found = any(is_value(value_at(call.arguments, path), expectation.value) for call in calls)
-    happened = _listed(calls, lambda call: {path: value_at(call.arguments, path)})
-    return (
-        found == (expectation.type == "tool_argument_equals"),
-        happened if calls else f"It never called {expectation.tool}.",
-    )
+    held = found == (expectation.type == "tool_argument_equals")
+    if not calls:
+        return held, f"It never called {expectation.tool}."
+    return held, _it_called(calls, lambda call: {path: value_at(call.arguments, path)})
 
 
 def _at_most(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
     count = len(_calls(acts, expectation.tool))
-    return count <= int(expectation.text), f"It made {count} call{'s' * (count != 1)}."
+    return count <= int(expectation.text), f"It made {counted(count, 'call')}."
 
 
 def _no_others(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
@@ -154,7 +153,7 @@ def _no_others(expectation: Expectation, acts: Sequence[Turn]) -> Finding:
                 unused.remove(allowance)
             else:
                 others.append(turn)
-    return not others, _listed(others, lambda c: c.arguments) if others else "It made no other."
+    return not others, _it_called(others, lambda c: c.arguments) if others else "It made no other."
 
 
 def _in_order(expectation: Expectation, acts: Sequence[Turn]) -> Finding:

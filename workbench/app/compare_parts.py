@@ -6,7 +6,7 @@ import streamlit as st
 
 from workbench.api import Project
 from workbench.app import run_parts, ui
-from workbench.core.runs.wording import percent, percent_range
+from workbench.core.wording import percent, percent_range
 from workbench.report import tables
 from workbench.report.results import ComparisonReport
 

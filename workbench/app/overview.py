@@ -9,8 +9,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.api.failures import Totals
 from workbench.app import downloads, ui
-from workbench.core.runs.wording import percent, percent_range
-from workbench.core.wording import day
+from workbench.core.wording import day, percent, percent_range
 from workbench.figures.style import family_colour
 from workbench.views import render
 

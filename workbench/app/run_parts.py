@@ -8,7 +8,7 @@ import streamlit as st
 from workbench import WorkbenchError
 from workbench.api import Project
 from workbench.app import downloads, ui
-from workbench.core.runs.wording import percent, percent_range
+from workbench.core.wording import percent, percent_range
 from workbench.report.results import ComparisonReport, RunReport, table_html
 from workbench.report.tables import Table
 

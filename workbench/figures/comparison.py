@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from workbench.core.compare.results import Comparison, GroupComparison, MetricComparison
-from workbench.core.runs.wording import points, points_range
+from workbench.core.wording import points, points_range
 from workbench.figures.failure_map import failure_map
 from workbench.figures.runs import LEGEND, cost_scatter, hover, interval_rows, nothing
 from workbench.figures.style import ACCENT, BAD, GOOD, GREY, WARN, plain

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from workbench.core.runs.metrics import BUILT_IN
 from workbench.core.runs.summary import RunDetails
-from workbench.core.runs.wording import number, percent, percent_range
+from workbench.core.wording import number, percent, percent_range
 from workbench.figures.style import ACCENT, GREY, PALETTE, plain, styled
 
 RATE_AXIS = {"title": "Pass rate, with 95% interval", "tickformat": ".0%", "zeroline": False}

@@ -13,8 +13,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from workbench.core.runs.summary import RunSummary
-from workbench.core.runs.wording import percent
-from workbench.core.wording import counted
+from workbench.core.wording import counted, percent
 from workbench.figures.failure_map import failure_map
 from workbench.report import tables
 from workbench.report.results import ComparisonReport, table_html

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from workbench.core.compare.results import CaseComparison, Comparison, GroupComparison
 from workbench.core.runs.metrics import describe
 from workbench.core.runs.summary import JudgeCheck, Rate, RunDetails, RunSummary
-from workbench.core.runs.wording import (
+from workbench.core.wording import (
     UNMEASURED,
     chance,
+    counted,
     number,
     percent,
     percent_range,
@@ -16,7 +17,6 @@ from workbench.core.runs.wording import (
     points_range,
     some,
 )
-from workbench.core.wording import counted
 
 _LONGEST_CELL = 160
 _RATE_COLUMNS = ("Pass rate", "95% interval", "Cases", "Passed", "Failed", "Errors", "Unmeasured")

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from workbench.core.insights import Apart, Share, Trend
-from workbench.core.runs.wording import percent
-from workbench.core.wording import counted, day
+from workbench.core.wording import counted, day, percent
 from workbench.views import for_notebook, render
 
 if TYPE_CHECKING:
