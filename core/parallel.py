@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
@@ -61,7 +61,7 @@ def in_parallel(
 
         workers = min(loky.cpu_count(), 8)
         pool = loky.get_reusable_executor(workers, initializer=_serve, initargs=(os.getpid(),))
-        futures = (pool.submit(function, item) for item in chain(following, items))
+        futures = (_submit(pool, function, item) for item in chain(following, items))
         try:
             yield from in_order(futures, 4 * workers, Future.result)
         except loky.BrokenProcessPool as error:
@@ -69,6 +69,20 @@ def in_parallel(
                 "A worker process was stopped, perhaps for lack of memory.",
                 "What was stored before is intact. Repeat the command to go on.",
             ) from error
+
+
+def _submit(pool: Executor, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """A worker that this starts inherits the mask, so Ctrl-C cannot break its start-up."""
+    if os.name != "posix":
+        return pool.submit(function, item)
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # loky would start it later, which lifts the mask.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(function, item)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _serve(parent: int) -> None:
