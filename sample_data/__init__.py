@@ -4,6 +4,6 @@ Every conversation, note, model name and contact detail here is made up by this 
 """
 
 from workbench.sample_data.bugs import BUGS
-from workbench.sample_data.simulation import generate, planted, write
+from workbench.sample_data.simulation import files, generate, planted, write
 
-__all__ = ["BUGS", "generate", "planted", "write"]
+__all__ = ["BUGS", "files", "generate", "planted", "write"]

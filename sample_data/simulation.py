@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from workbench.core.files import write_file
 from workbench.sample_data.agent import OUTAGE, Agent, Exchange
 from workbench.sample_data.bugs import MODEL_SHARES, MODELS
 from workbench.sample_data.customers import SITUATIONS, Request, draw_request
@@ -53,15 +54,17 @@ def planted(seed: int = 0) -> dict[str, str | None]:
     return {record["trace_id"]: bug for record, bug in _simulate(seed)}
 
 
+def files(seed: int = 0) -> dict[str, bytes]:
+    """The sample as JSON Lines, by file name."""
+    return {
+        f"{stem}.jsonl": "".join(json.dumps(record) + "\n" for record in records).encode()
+        for stem, records in generate(seed).items()
+    }
+
+
 def write(folder: Path | str, seed: int = 0) -> list[Path]:
-    """Write the sample as JSON Lines files, and return their paths."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    paths = []
-    for stem, records in generate(seed).items():
-        path = Path(folder, f"{stem}.jsonl")
-        path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-        paths.append(path)
-    return paths
+    """Write the sample's `files`, and return their paths."""
+    return [write_file(Path(folder, name), content) for name, content in files(seed).items()]
 
 
 def _simulate(seed: int) -> Iterator[tuple[Record, str | None]]:

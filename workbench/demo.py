@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from workbench import WorkbenchError, sample_data
 from workbench.api import Project
-from workbench.core.store import column
+from workbench.core.files import write_file
+from workbench.core.rules import RuleSettings, rule_from
+from workbench.core.store import column, scalar
 from workbench.core.switching.settings import ProjectSettings
 from workbench.sample_data.simulation import ROLLOUT_DAYS, START
 
@@ -18,10 +21,30 @@ from workbench.sample_data.live import v1, v2
 
 __all__ = ["v1", "v2"]
 '''
-_TARGETS = {
+_VERSIONS = {
     "v1": "The simulated support agent before the rollout",
     "v2": "The version that replaced it, with five fixes and one new bug",
 }
+_TARGETS: dict[str, dict[str, Any]] = {
+    f"agent-{name}": {"kind": "python", "path": "sample/agent.py", "function": name}
+    | {"description": description}
+    for name, description in _VERSIONS.items()
+}
+_IMPORTED = f"""
+    SELECT count(*) FROM imports
+    WHERE actor = '{_USER}' AND taken_back_at IS NULL AND files::VARCHAR LIKE '%production.jsonl%'
+"""
+_LAST_STEP = f"""
+    SELECT min(edit_id) FROM edits WHERE actor = '{_USER}' AND kind = 'promote_to_baseline'
+"""
+# Renaming a run, drawing a sample and paying for a model's answers leave nothing in the edit log.
+_UNTOUCHED = f"""
+    SELECT (SELECT max(edit_id) = ({_LAST_STEP}) AND bool_and(actor = '{_USER}') FROM edits)
+        AND (SELECT count(*) = 1 FROM imports)
+        AND (SELECT list(name ORDER BY name) = ['v1', 'v2'] FROM runs)
+        AND (SELECT count(*) = 1 FROM samples)
+        AND (SELECT count(*) = 0 FROM model_answers)
+"""
 
 
 class _Triage(NamedTuple):
@@ -63,19 +86,20 @@ def build_demo(project: Project, notify: Callable[[str], None] | None = None) ->
 
     Doing it again changes nothing, and keeps what has been done there since.
     """
-    folder = project.root / "sample"
-    if project.totals().traces and not project.is_sample:
+    if project.totals().traces and not holds_demo(project):
         raise WorkbenchError(
             f"{project.root} already holds traces.", "Give the demo a folder of its own."
         )
-    if project.baseline():
-        return project
+    with project.store.read() as db:
+        if scalar(db, _LAST_STEP) and holds_demo(project):
+            return project
     project.store.require_writable()
+    paths = _write_files(project.root / "sample")
     team = project.using(user=_USER)
     if team.rules().empty:
         for rule in _RULES:
             team.add_rule(rule)
-    team.ingest(sample_data.write(folder))
+    team.ingest([path for path in paths if path.suffix == ".jsonl"])
     _mark_sample(team)
     if (notice := team.discover().notice) and notify:
         notify(notice)
@@ -87,21 +111,18 @@ def build_demo(project: Project, notify: Callable[[str], None] | None = None) ->
     cases = team.failures().dropna(subset="case_id").drop_duplicates("case_id")
     picked = [*team.representatives().trace_id, *cases.groupby("family_id").head(3).trace_id]
     team.build_tests(traces=picked)
-    (folder / "agent.py").write_text(_AGENT_SCRIPT, "utf-8")
-    for version, description in _TARGETS.items():
-        settings = {"path": "sample/agent.py", "function": version, "description": description}
-        team.add_target(f"agent-{version}", "python", replace=True, **settings)
+    for name, settings in _TARGETS.items():
+        if name not in set(team.targets().name):
+            team.add_target(name, **settings)
     with team.store.write():
         _triage(team)
         team.promote_baseline("v1", "The version in production before the rollout.")
     return project
 
 
-def _is_untouched(project: Project) -> bool:
-    """Whether the project holds the demo, and nothing that anybody has added or decided."""
+def holds_demo(project: Project) -> bool:
     with project.store.read() as db:
-        actors = column(db, "SELECT actor FROM edits UNION SELECT actor FROM imports")
-    return set(actors) <= {_USER} and project.author.name != _USER
+        return bool(scalar(db, _IMPORTED))
 
 
 def offer_way(project: Project) -> bool:
@@ -114,13 +135,11 @@ def offer_way(project: Project) -> bool:
     return is_offered
 
 
-def _set_offer(project: Project, stands: bool) -> None:
-    settings = project.store.config.read("project", ProjectSettings)
-    project.store.config.write("project", settings.model_copy(update={"replace_demo": stands}))
-
-
 def make_way(project: Project) -> bool:
-    """Empty the demo, if that was offered and it is still untouched. Says whether it did."""
+    """Empty the demo, if that was offered and it is still untouched. Says whether it did.
+
+    No file is deleted, and no rule or target that differs from the demo's own.
+    """
     if not project.store.config.read("project", ProjectSettings).replace_demo:
         return False
     with project.store.write() as db:
@@ -129,14 +148,45 @@ def make_way(project: Project) -> bool:
         for table in set(column(db, tables)) - {"migrations"} if is_cleared else ():
             db.execute(f"DELETE FROM {table}")
     if is_cleared:
-        for rule in set(project.rules().name) & set(_RULES):
-            project.remove_rule(rule)
-        for target in set(project.targets().name) & {f"agent-{version}" for version in _TARGETS}:
-            project.remove_target(target)
-        for stem in (*_TARGETS, "production"):
-            (project.root / "sample" / f"{stem}.jsonl").unlink(missing_ok=True)
+        _remove_settings(project)
     _set_offer(project, False)
     return is_cleared
+
+
+def _is_untouched(project: Project) -> bool:
+    """Whether the project holds the whole demo, and nothing that anybody has added or decided."""
+    if project.author.name == _USER or not holds_demo(project):
+        return False
+    with project.store.read() as db:
+        return bool(scalar(db, _UNTOUCHED))
+
+
+def _set_offer(project: Project, stands: bool) -> None:
+    settings = project.store.config.read("project", ProjectSettings)
+    project.store.config.write("project", settings.model_copy(update={"replace_demo": stands}))
+
+
+def _remove_settings(project: Project) -> None:
+    from workbench.core.targets.file import target_entries
+
+    # The demo adds its rules only where there are none, so others before them are the user's.
+    rules = project.store.config.read("rules", RuleSettings).saved
+    if rules[: len(_RULES)] == [rule_from(kind) for kind in _RULES]:
+        for name in _RULES:
+            project.remove_rule(name)
+    for name, settings in target_entries(project.root).items():
+        if name in _TARGETS and settings == _TARGETS[name]:
+            project.remove_target(name)
+
+
+def _write_files(folder: Path) -> list[Path]:
+    contents = sample_data.files() | {"agent.py": _AGENT_SCRIPT.encode()}
+    for name, content in contents.items():
+        if (folder / name).is_file() and (folder / name).read_bytes() != content:
+            raise WorkbenchError(
+                f"The demo would overwrite {folder / name}.", "Give it a folder of its own."
+            )
+    return [write_file(folder / name, content) for name, content in contents.items()]
 
 
 def _mark_sample(team: Project) -> None:

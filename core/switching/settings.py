@@ -26,7 +26,7 @@ def reset_settings(store: Store) -> Path | None:
     store.require_writable()
     path = store.config.path
     try:
-        old = path.read_bytes()
+        old = path.read_bytes() if path.exists() else b""
     except OSError as error:
         raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from error
     if all(line.startswith(b"#") for line in old.strip().splitlines()):

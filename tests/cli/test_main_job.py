@@ -74,3 +74,8 @@ def test_trace_text_stays_text_in_the_terminal(cli, project):
         shown = cli(*words.split(), project=project).stdout
         assert markup in shown
         assert "\x1b" not in shown
+
+
+def test_a_quoted_glob_is_read_with_the_options_given(cli, tmp_path):
+    (tmp_path / "odd.csv").write_text("aa,bb\nhello,x\n")
+    assert cli.json("ingest", "*.csv", "--map", "input=aa")["stored"] == 1

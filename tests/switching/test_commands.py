@@ -171,23 +171,6 @@ def test_from_the_examples_to_a_comparison_stage_by_stage(cli, tmp_path):
     assert len(yaml.safe_load(Path("out/promptfooconfig.candidate.yaml").read_text())["tests"]) == 3
 
 
-def test_a_demo_that_was_worked_on_stays(cli, demo):
-    path = write(demo.root / "mine.jsonl", [visit("ship", 1)])
-    before = demo.totals().traces
-    assert "makes way" in cli("init", project=demo).stdout
-    cli("ingest", "absent.jsonl", project=demo, code=2)
-    assert demo.totals().traces == before
-    demo.rename("F1", "Mine now")
-    cli("ingest", path, project=demo)
-    assert demo.totals().traces == before + 1
-
-
-def test_a_demo_stays_unless_init_was_run(cli, demo):
-    before = demo.totals().traces
-    cli("ingest", write(demo.root / "mine.jsonl", [visit("ship", 1)]), project=demo)
-    assert demo.totals().traces == before + 1
-
-
 def test_init_names_a_project_and_force_keeps_the_old_settings(cli, tmp_path):
     assert cli.json("init", "--name", "Shop")["name"] == "Shop"
     assert cli.json("init")["name"] == "Shop"
@@ -197,6 +180,8 @@ def test_init_names_a_project_and_force_keeps_the_old_settings(cli, tmp_path):
     assert "Shop" in Path(forced["old_settings"]).read_text()
     project = workbench.open(tmp_path)
     assert (project.totals().traces, "Other" in project.report_html()) == (1, True)
+    project.store.config.path.unlink()
+    assert cli.json("init", "--force")["old_settings"] is None
     assert cli("-V").stdout == cli("version").stdout
 
 

@@ -49,10 +49,14 @@ class Project(
     It holds no file open between calls, so other programs can use the project at the same time.
     """
 
-    @property
-    def is_sample(self) -> bool:
+    def holds_sample(self) -> bool:
         """Whether it holds the simulated sample."""
-        return (self.root / "sample" / "production.jsonl").exists()
+        # Most projects are spared the import and the query.
+        if not (self.root / "sample").is_dir():
+            return False
+        from workbench.demo import holds_demo
+
+        return holds_demo(self)
 
     def load_sample(self) -> None:
         """Add a simulated support agent's traces, runs and tests, to look around with."""

@@ -57,7 +57,7 @@ def header(title: str, caption: str | None = None, *, undo: bool = False) -> Non
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(md(title), anchor=False, width="content")
         st.caption(caption or "")
-        if project().is_sample:
+        if query(Project.holds_sample):
             st.badge("Simulated data", icon=":material/science:", color="gray")
         if project().read_only:
             st.badge("Read-only", icon=":material/lock:", color="gray")

@@ -1,5 +1,6 @@
 """Commands that bring traces in."""
 
+import glob
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from workbench.cli.analysis import analyze_first
 from workbench.cli.families import Scheduler, describe_discovery, show_families
-from workbench.cli.session import Session, command, group
+from workbench.cli.session import Limit, Session, command, group
 from workbench.core.errors import WorkbenchError
 from workbench.core.lean import spare_pandas
 from workbench.core.wording import counted
@@ -138,7 +139,7 @@ def ingest(
 
 
 @command(imports, "list")
-def list_imports(cli: Session, limit: int = 0) -> None:
+def list_imports(cli: Session, limit: Limit = 0) -> None:
     """List the imports that changed the project."""
     columns = {"import_id": "", "imported_at": "", "stored": ",", "updated": ",", "files": ".60"}
     columns["taken_back_at"] = ""
@@ -161,9 +162,14 @@ def _destination(cli: Session, paths: list[str]) -> "Project":
     """The project to import into. A mistyped path neither creates one nor clears the demo."""
     from workbench.core.readers.reading import read
 
-    if not any(path == "-" or "://" in path or Path(path).exists() for path in paths):
+    if not any(map(_may_exist, paths)):
         read(paths)
     return cli.project_for_import()
+
+
+def _may_exist(path: str) -> bool:
+    matches = glob.iglob(path, recursive=True)  # noqa: PTH207 - the pattern may be absolute
+    return path == "-" or "://" in path or Path(path).exists() or any(matches)
 
 
 def _mapping(pairs: list[str] | None) -> dict[str, str]:

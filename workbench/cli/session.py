@@ -64,7 +64,7 @@ class Session(Output):
 
     def project_for_import(self) -> "Project":
         """As `project_or_new`, once a demo that `init` was run on has made way."""
-        if self.project_or_new().is_sample:
+        if self.project_or_new().holds_sample():
             from workbench.demo import make_way
 
             if make_way(self.project):

@@ -1,5 +1,6 @@
 """Commands that start a project or the app."""
 
+import shlex
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Annotated
@@ -30,7 +31,7 @@ def init(
     cli.result(about, f"The project is in {project.root}.")
     if kept:
         cli.say(f"Its settings are the defaults again. The old ones are in {kept.name}.")
-    if project.is_sample and offer_way(project):
+    if offer_way(project):
         cli.say("It holds the demo, which makes way for your first import unless you work on it.")
     cli.next("workbench from-traces FILE")
 
@@ -47,7 +48,7 @@ def demo(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) 
     cli.folder = folder = folder or cli.folder or Path("workbench-demo")
     existed = cli.root is not None
     project = cli.open(folder)
-    was_started = existed and not project.is_sample
+    was_started = existed and not project.holds_sample()
     totals = build_demo(project, cli.notice).totals()
     if was_started:
         offer_way(project)
@@ -58,7 +59,7 @@ def demo(cli: Session, folder: Annotated[Path | None, typer.Argument()] = None) 
         f" {totals.failures:,} failures and {totals.families} families.",
         "Small example files are in refund-agent/, opentelemetry/ and langsmith/.",
     )
-    cli.next(f"workbench app --project {folder}")
+    cli.next(f"workbench app --project {shlex.quote(str(folder))}")
 
 
 @command(app, "app")

@@ -26,11 +26,9 @@ def import_evalkeep(
     """
     from workbench.core.switching.source import open_source
 
-    if cli.root is None:
-        # A folder that cannot be read leaves no new project behind.
-        with open_source(folder):
-            cli.project = cli.open(cli.folder or Path.cwd())
-    project = cli.project_for_import() if cli.root else cli.project
+    # A folder that cannot be read neither creates a project nor clears the demo.
+    with open_source(folder):
+        project = cli.project_for_import() if cli.root else cli.open(cli.folder or Path.cwd())
     done = project.import_evalkeep(folder, regroup=regroup)
     cli.result(
         done,
