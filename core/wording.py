@@ -22,6 +22,15 @@ def some(names: Sequence[str], limit: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def shortened(text: str, width: int) -> str:
+    """One line of at most `width` characters, cut between words where the text has any."""
+    line = " ".join(text.split())
+    if len(line) <= width:
+        return line
+    words = line[:width].rpartition(" ")[0]
+    return f"{words if 2 * len(words) >= width else line[: width - 1]}…"
+
+
 def percent(rate: float | None) -> str:
     """A rate. Only exactly none and exactly all read as 0.0% and 100.0%."""
     if rate is None:

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from textwrap import shorten
 from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.runner.spool import claiming, is_running, spool_path
 from workbench.core.store import Store, column, records, scalar
-from workbench.core.wording import counted
+from workbench.core.wording import counted, shortened
 
 _TALLIES = """
     WITH own AS (
@@ -107,8 +106,8 @@ def _problem(outcome: dict[str, Any]) -> str:
     if error := outcome.get("error"):
         lines = error.splitlines()
         is_traceback = lines[0].startswith("Traceback")
-        return f"Error: {shorten(lines[-1] if is_traceback else error, 160)}"
-    return f"Unmeasured: {shorten(outcome.get('reason', ''), 160)}"
+        return f"Error: {shortened(lines[-1] if is_traceback else error, 160)}"
+    return f"Unmeasured: {shortened(outcome.get('reason', ''), 160)}"
 
 
 def setup_of(store: Store, run_id: str) -> dict[str, Any]:

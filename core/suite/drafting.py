@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,11 +16,11 @@ from workbench.core.suite.conversation import opening_task, turns_of, user_posit
 from workbench.core.suite.expectations import Call, Expectation
 from workbench.core.suite.fixtures import gather
 from workbench.core.suite.judging import is_call, is_empty_answer, judge, last_words, said
-from workbench.core.suite.model import FollowUp, RegressionTest, Source, Turn
+from workbench.core.suite.model import TITLE_LENGTH, FollowUp, RegressionTest, Source, Turn
 from workbench.core.suite.moments import last_request, turn_before, when_due
+from workbench.core.wording import shortened
 
 _SLUG_WORDS = 5
-_TITLE = 70
 
 
 @dataclass(frozen=True)
@@ -302,7 +301,7 @@ def _title(evidence: _Evidence, start: int, complaint: str | None) -> str:
         text = evidence.faults[0].describe()
     else:
         text = complaint or evidence.trace.outcome.error or evidence.turns[start].content
-    return textwrap.shorten(text, _TITLE, placeholder="…")
+    return shortened(text, TITLE_LENGTH)
 
 
 def _basis(

@@ -18,6 +18,8 @@ BEHAVIOUR = frozenset(
 )
 """The fields that can change a trial's result, and so make up a test's hash."""
 
+TITLE_LENGTH = 70
+"""Of a title that is made from a test's own text."""
 ACKNOWLEDGED: JsonValue = {"status": "ok"}
 """The answer to an expected call of which no trace holds a result."""
 

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import textwrap
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
@@ -16,12 +15,12 @@ from workbench.core.store import Database
 from workbench.core.suite import editing, storage
 from workbench.core.suite.expectations import FIELDS, Expectation
 from workbench.core.suite.flaws import flaws
-from workbench.core.suite.model import Family, RegressionTest
+from workbench.core.suite.model import TITLE_LENGTH, Family, RegressionTest
 from workbench.core.suite.record import checked
 from workbench.core.suite.storage import Stored
 from workbench.core.switching.ids import TESTS_BROUGHT, safe_id
 from workbench.core.switching.transfer import Transfer
-from workbench.core.wording import counted
+from workbench.core.wording import counted, shortened
 
 _TESTS = """
     SELECT tests.*, trace_id, summary, payload -> '$.input' AS first_input
@@ -33,7 +32,6 @@ _HISTORY = """(
     UNION ALL SELECT edit_id, test_id, hash, NULL, NULL FROM test_versions
     ANTI JOIN test_reviews USING (edit_id, test_id)
 )"""
-_TITLE = 70
 
 
 @dataclass
@@ -50,7 +48,7 @@ class Converted:
 def bring_tests(transfer: Transfer) -> dict[str, Converted]:
     """Store the tests, and return them by the ids that evalkeep gave them."""
     tests: dict[str, Converted] = {}
-    shortened = 0
+    cut_short = 0
     for row in transfer.source.rows(_TESTS):
         transfer.result.found["tests"] += 1
         if keys := transfer.keys.get(row["trace_id"]):
@@ -58,10 +56,10 @@ def bring_tests(transfer: Transfer) -> dict[str, Converted]:
                 edited_at = datetime.fromisoformat(row["updated_at"]) if row["edited"] else None
                 stored = Stored(_converted(transfer, row), keys[0], keys[:1])
                 tests[row["test_id"]] = Converted(stored, edited_at)
-                shortened += _has_later_turns(json.loads(row["input"]))
-    if shortened:
+                cut_short += _has_later_turns(json.loads(row["input"]))
+    if cut_short:
         transfer.result.notices.append(
-            f"In {counted(shortened, 'test')} evalkeep sent only the first of several messages,"
+            f"In {counted(cut_short, 'test')} evalkeep sent only the first of several messages,"
             " and so does this program. `workbench tests edit ID --start N` starts later."
         )
     _store(transfer, [each.stored for each in tests.values()])
@@ -126,7 +124,7 @@ def _converted(transfer: Transfer, row: sqlite3.Row) -> RegressionTest:
     }
     test = editing.redacted(editing.validated(fields), transfer.redactor)
     title = transfer.redact(row["summary"]) or test.prompt
-    test.title = textwrap.shorten(title, _TITLE, placeholder="…")
+    test.title = shortened(title, TITLE_LENGTH)
     if test.status == "approved" and (reasons := losses + flaws(test)):
         test.status, test.review = "draft", None
         transfer.problem(f"Test {test_id} is a draft again. {' '.join(reasons)}")

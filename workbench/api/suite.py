@@ -1,6 +1,5 @@
 """Drafting, editing and reviewing regression tests."""
 
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from workbench.core.curation import family_edits
 from workbench.core.curation.log import Edit
 from workbench.core.errors import WorkbenchError
 from workbench.core.store import scalar
+from workbench.core.wording import shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,13 +167,13 @@ class SuiteMethods(ExportingMethods):
         """Write a draft by hand, with any other fields of the suite file, and return its id."""
         from workbench.core.suite import editing, storage
         from workbench.core.suite.drafting import make_id
+        from workbench.core.suite.model import TITLE_LENGTH
 
         if not input.strip():
             raise WorkbenchError("A test needs something for the user to say.")
         said = self.redactor().redact_text(input)
-        written = {"test_id": make_id("manual", said)}
-        written |= {"title": textwrap.shorten(said, 70, placeholder="…"), "input": input}
-        test = editing.validated(written | {"expectations": expectations} | fields)
+        named = {"test_id": make_id("manual", said), "title": shortened(said, TITLE_LENGTH)}
+        test = editing.validated(named | {"input": input, "expectations": expectations} | fields)
         with self.store.read() as db:
             if storage.load(db, [test.test_id]):
                 raise WorkbenchError(f"There is already a test {test.test_id}.")

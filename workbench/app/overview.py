@@ -1,7 +1,6 @@
 """The parts of the Overview."""
 
 from collections.abc import Iterator
-from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
@@ -9,7 +8,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.api.failures import Totals
 from workbench.app import downloads, ui
-from workbench.core.wording import day, percent, percent_range
+from workbench.core.wording import day, percent, percent_range, shortened
 from workbench.figures.style import family_colour
 from workbench.views import render
 
@@ -62,7 +61,7 @@ def ranking(families: pd.DataFrame) -> None:
             with name:
                 ui.link(
                     "family",
-                    shorten(family["name"], 56, placeholder="…"),
+                    shortened(family["name"], 56),
                     icon="",
                     family=family["family_id"],
                 )

@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +13,7 @@ import typer
 
 from workbench.cli.session import Reviewer, Session
 from workbench.core.errors import WorkbenchError
+from workbench.core.wording import shortened
 
 if TYPE_CHECKING:
     from workbench.api import Project
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from workbench.core.suite.model import Turn
     from workbench.views.checked_test import CheckedTest
 
+TestId = Annotated[str, typer.Argument(metavar="ID", help="A test, or its trace or case.")]
 _CHOICES = "[a]pprove, [r]eject, [e]dit, [s]kip (or Enter), [q]uit"
 _TURNS_SHOWN = 4
 
 
 def edit(
     cli: Session,
-    test_id: Annotated[str, typer.Argument(metavar="ID", help="A test, or its trace or case.")],
+    test_id: TestId,
     file: Annotated[Path | None, typer.Option(help="Read the changes from this file.")] = None,
     show: Annotated[bool, typer.Option("--show", help="Print the editable YAML.")] = False,
     start: Annotated[int | None, typer.Option(help="Take over at the user's Nth turn.")] = None,
@@ -52,9 +53,7 @@ def edit(
         if not all("=" in pair for pair in bind):
             raise WorkbenchError("--bind takes STAND_IN=VALUE.")
         changes["bindings"] = view.test.bindings | dict(pair.split("=", 1) for pair in bind)
-    done = (
-        project.edit_test(test_id, **changes) if changes or file else _in_editor(cli, project, view)
-    )
+    done = project.edit_test(test_id, **changes) if changes or file else _in_editor(project, view)
     if done is None:
         return cli.result(None, "Nothing changed.")
     cli.say(verdict_line(project.test(test_id)))
@@ -101,7 +100,7 @@ def _review_one(cli: Session, project: "Project", test_id: str, place: str) -> s
                     looking.reject_tests(test_id, _ask_why())
                     return "rejected"
                 case "e":
-                    _in_editor(cli, looking, view)
+                    _in_editor(looking, view)
                 case "q":
                     return None
                 case _:
@@ -121,7 +120,7 @@ def _ask(question: str) -> str:
     return sys.stdin.readline().lstrip(" ")
 
 
-def _in_editor(cli: Session, project: "Project", view: "CheckedTest") -> "Edit | None":
+def _in_editor(project: "Project", view: "CheckedTest") -> "Edit | None":
     from workbench.core.suite.files import read_changes
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
@@ -181,4 +180,4 @@ def _line(turn: "Turn") -> str:
 
     text = show_call(turn.tool, turn.arguments) if turn.tool else turn.content
     role = "refused" if turn.error else "call" if turn.tool else turn.role
-    return f"{role:<10} {textwrap.shorten(text, 400, placeholder=' …')}"
+    return f"{role:<10} {shortened(text, 400)}"

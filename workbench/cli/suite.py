@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli import reviewing
+from workbench.cli.reviewing import TestId
 from workbench.cli.session import (
     DEFAULT_LIMIT,
     Limit,
@@ -26,7 +27,6 @@ app.add_typer(tests, name="dataset", hidden=True)
 command(app)(reviewing.review)
 command(tests)(reviewing.edit)
 
-TestId = Annotated[str, typer.Argument(metavar="ID", help="A test, or its trace or case.")]
 InFamily = Annotated[str | None, typer.Option(help="Only this family's.")]
 Repeated = list[str] | None
 

@@ -1,13 +1,12 @@
 """Commands that list and show traces."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli.session import DEFAULT_LIMIT, Limit, Offset, Reviewer, Session, command, group
-from workbench.core.wording import counted
+from workbench.core.wording import counted, shortened
 
 if TYPE_CHECKING:
     from workbench.views.transcript import Transcript
@@ -94,7 +93,7 @@ def as_lines(transcript: "Transcript") -> list[str]:
         elif event.type == "tool_call":
             turns.append(("call", f"{event.tool}({brief(event)})"))
         if result:
-            answer = textwrap.shorten(pretty(result.error or result.result), 200, placeholder=" …")
+            answer = shortened(pretty(result.error or result.result), 200)
             turns.append(("  error" if result.error else "  result", answer))
     return [transcript.trace_id, *_hanging(facts), "", *_hanging(turns)]
 
