@@ -1,4 +1,4 @@
-"""Commands are killed at random moments. KILLS=20 makes that many land in each scenario."""
+"""Commands are killed at random moments. KILLS=22 makes that many land in each scenario."""
 
 import os
 import random
@@ -15,6 +15,7 @@ import pytest
 from support.canaries import everything_in
 from support.children import Child, constants
 from support.contents import contents, files_under
+from workbench import WorkbenchError
 from workbench.core.store import Store, migrate
 
 KILLS = int(os.environ.get("KILLS", 1))
@@ -162,8 +163,13 @@ class Stage:
         copy = self.folder.with_name("copy")
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(self.folder, copy)
-        with self.setting(copy):
+        try:
             found = contents(copy)
+        except WorkbenchError as refusal:
+            assert self.name == "migration" and "newer version" in refusal.message
+            assert list(Store(copy).backups.iterdir())
+            with self.setting(copy):
+                found = contents(copy)
         before, after = self.states[done : done + 2]
         if found in (before, after):
             return "all" if found == after else "nothing"
