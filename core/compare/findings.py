@@ -34,7 +34,7 @@ def find(
     groups: list[GroupComparison],
     deterministic: bool,
 ) -> list[Finding]:
-    """The findings, regressions first. `verdicts` holds `pass` and each hard metric."""
+    """The findings, weightiest check first. `verdicts` holds `pass` and each hard metric."""
     suite = _suite_level(pairing, verdicts)
     correctness, safety = (
         list(_hard_metric(pairing, name, verdicts[name], suite.get(name), deterministic))
@@ -51,8 +51,7 @@ def find(
         findings.append(blocking("suite", f"The pass rate {how} ({p_clause(suite['pass'])})."))
     findings += _groups(groups)
     findings += _lost_measurement(pairing)
-    findings += [*_cases(pairing, verdicts["pass"]), *correctness]
-    return sorted(findings, key=lambda finding: finding.verdict != "regression")
+    return [*findings, *_cases(pairing, verdicts["pass"]), *correctness]
 
 
 def _suite_level(pairing: Pairing, verdicts: Mapping[str, CaseVerdicts]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from workbench.core.contrast.matching import is_prose, looks_read_only, mentions
 from workbench.core.contrast.pairing import (
-    Counts,
+    Compares,
     Difference,
     Kind,
     Row,
@@ -167,7 +167,7 @@ def _tally_arguments(comparisons: list[_Comparison]) -> _Tally:
     return tally
 
 
-def _tally_calls(comparisons: list[_Comparison], compares: Counts) -> _Tally:
+def _tally_calls(comparisons: list[_Comparison], compares: Compares) -> _Tally:
     tally = _Tally(len(comparisons))
     for expected, made in comparisons:
         chances: set[_Key] = set()

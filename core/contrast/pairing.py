@@ -9,7 +9,7 @@ from workbench.core.contrast.matching import satisfies
 from workbench.core.models import ExpectedCall, ToolCall, Trace
 
 Kind = Literal["missing_call", "extra_call", "wrong_arguments", "missing_output"]
-Counts = Callable[[str, str], bool]
+Compares = Callable[[str, str], bool]
 """Whether an argument of a tool is worth comparing."""
 
 # Past this many calls to one tool, only calls this near in order are compared.
@@ -81,10 +81,12 @@ def _sorted_calls(trace: Trace) -> tuple[dict[int, ToolCall], dict[int, ToolCall
     return accepted, rejected
 
 
-def pair(expected: Sequence[ExpectedCall], made: dict[int, ToolCall], counts: Counts) -> list[Row]:
+def pair(
+    expected: Sequence[ExpectedCall], made: dict[int, ToolCall], compares: Compares
+) -> list[Row]:
     """A row for each call made, in order, then one for each expected call left over."""
     partners = {
-        position: (index, names) for position, index, names in _closest(expected, made, counts)
+        position: (index, names) for position, index, names in _closest(expected, made, compares)
     }
     rows = []
     for position, call in made.items():
@@ -107,7 +109,7 @@ def pair(expected: Sequence[ExpectedCall], made: dict[int, ToolCall], counts: Co
 
 
 def _closest(
-    expected: Sequence[ExpectedCall], made: dict[int, ToolCall], counts: Counts
+    expected: Sequence[ExpectedCall], made: dict[int, ToolCall], compares: Compares
 ) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """Position, expected index and differing arguments of each pair, likest first."""
     by_tool: dict[str, list[int]] = defaultdict(list)
@@ -120,7 +122,7 @@ def _closest(
         seen[call.tool] += 1
         start = max(0, min(nth, len(indices)) - _REACH)
         for index in indices[start : nth + _REACH]:
-            names = _differing(expected[index], call, counts)
+            names = _differing(expected[index], call, compares)
             candidates.append((len(names), position, index, names))
     positions, taken = set(), set()
     for _, position, index, names in sorted(candidates):
@@ -130,12 +132,12 @@ def _closest(
             yield position, index, names
 
 
-def _differing(wanted: ExpectedCall, call: ToolCall, counts: Counts) -> tuple[str, ...]:
+def _differing(wanted: ExpectedCall, call: ToolCall, compares: Compares) -> tuple[str, ...]:
     # An expected call that lists no arguments names only the tool.
     names = wanted.arguments | call.arguments if wanted.arguments else {}
     return tuple(
         name
         for name in sorted(names)
         if not satisfies(call.arguments.get(name), wanted.arguments.get(name))
-        and counts(call.tool, name)
+        and compares(call.tool, name)
     )

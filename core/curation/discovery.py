@@ -9,11 +9,12 @@ import pyarrow as pa
 from workbench.core.curation import family_edits, log
 from workbench.core.curation.log import Author
 from workbench.core.curation.signing import remember
-from workbench.core.curation.snapshot import Ints, Snapshot, last_placement, take_snapshot
+from workbench.core.curation.snapshot import Snapshot, last_placement, take_snapshot
 from workbench.core.errors import WorkbenchError
 from workbench.core.families.description import name_families
 from workbench.core.families.grouping import group
 from workbench.core.families.placement import place
+from workbench.core.families.points import Ints
 from workbench.core.progress import Progress
 from workbench.core.store import Database, Store, scalar, traces
 from workbench.core.store.bulk import delete, insert
@@ -66,7 +67,7 @@ def _regrouped(snapshot: Snapshot, start_over: bool, granularity: float) -> Ints
     has_families = bool((labels >= 0).any())
     if has_families:
         rows = np.flatnonzero(free)
-        labels[rows], _ = place(snapshot.points, labels, snapshot.by_hand, rows)
+        labels[rows] = place(snapshot.points, labels, snapshot.by_hand, rows)
         labels[rows] = np.where(labels[rows] < 0, snapshot.tested_for[rows], labels[rows])
     rows = np.flatnonzero(free & (labels < 0))
     groups = group(snapshot.points, rows, granularity=granularity)

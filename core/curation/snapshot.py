@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 from workbench.core.curation.signing import refresh_signatures
 from workbench.core.curation.vectors import Vectors, vectors_for
 from workbench.core.families.placement import place
-from workbench.core.families.points import Points
+from workbench.core.families.points import Ints, Points
 from workbench.core.progress import Progress, silent
 from workbench.core.store import Database, Store, scalar
 from workbench.core.store.bulk import registered
 
-Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 
 # An analyst's own words can take a failure out of a curated family; a model's or a user's cannot.
@@ -92,7 +91,7 @@ class Snapshot:
         labels[rows] = -1
         if not len(rows) or labels.max() < 0:
             return {}
-        placed, _ = place(self.points, labels, labels >= 0, rows, force=True)
+        placed = place(self.points, labels, labels >= 0, rows, force=True)
         return {self.keys[row]: sides[label] for row, label in zip(rows, placed, strict=True)}
 
 

@@ -12,6 +12,7 @@ from workbench.core.families.wording import LONGEST_TITLE, headline, roots
 
 MOST_READ = 300
 MOST_RANKED = 1000
+KEYWORDS = 3
 MAJORITY = 0.6
 BROAD = 0.33
 
@@ -64,17 +65,17 @@ def name_families(points: Points, titles: Sequence[str], labels: Ints) -> dict[i
     return names
 
 
-def telling_words(points: Points, rows: Ints, others: Ints, limit: int = 3) -> list[str]:
+def telling_words(points: Points, rows: Ints, others: Ints) -> list[str]:
     """The words that are common in the signatures of `rows` and rare in those of `others`."""
     reading = _read(points, rows)
-    return _keywords(reading, _weights(reading, _word_shares(_read(points, others))), limit)
+    return _keywords(reading, _weights(reading, _word_shares(_read(points, others))))
 
 
-def shared_words(points: Points, rows: Ints, others: Ints, limit: int = 3) -> list[str]:
+def shared_words(points: Points, rows: Ints, others: Ints) -> list[str]:
     """The words that are common in the signatures of both."""
     reading, theirs = _read(points, rows), _word_shares(_read(points, others))
     both = {root: min(share, theirs.get(root, 0)) for root, share in _word_shares(reading).items()}
-    return _keywords(reading, both, limit)
+    return _keywords(reading, both)
 
 
 def _read(points: Points, rows: Ints) -> _Reading:
@@ -109,7 +110,7 @@ def _names(reading: _Reading, titles: list[str], elsewhere: dict[str, float]) ->
         yield _with_ending(pattern)
     else:
         weights = _weights(reading, elsewhere)
-        keywords = _keywords(reading, weights, 3)
+        keywords = _keywords(reading, weights)
         # No one sentence can speak for a broad family.
         if len(keywords) < 2 or len(reading.texts) < 30 or reading.shares @ reading.typical > BROAD:
             yield from _clauses(reading, weights)[:3]
@@ -152,7 +153,7 @@ def _weights(reading: _Reading, elsewhere: dict[str, float]) -> dict[str, float]
     }
 
 
-def _keywords(reading: _Reading, weights: dict[str, float], limit: int) -> list[str]:
+def _keywords(reading: _Reading, weights: dict[str, float]) -> list[str]:
     spellings = Counter(re.findall(r"[^\W_]\w+", " ".join(reading.texts)))
     best: dict[tuple[str, ...], str] = {}
     for word, _ in spellings.most_common():
@@ -160,7 +161,7 @@ def _keywords(reading: _Reading, weights: dict[str, float], limit: int) -> list[
     score = {
         key: min(weights.get(root, 0) for root in key) for key in best if key and key not in _WEAK
     }
-    ranked = sorted(score, key=lambda key: -score[key])[:limit]
+    ranked = sorted(score, key=lambda key: -score[key])[:KEYWORDS]
     return [best[key] for key in ranked if score[key] > 0.1]
 
 

@@ -23,11 +23,10 @@ _TOKENIZER = "tokenizer.json"
 class Encoder:
     """A mean-pooled sentence model."""
 
-    def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
+    def __init__(self, weights: Path, tokenizer: Path) -> None:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        self.name = name
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -76,13 +75,13 @@ def load_encoder(model: str | None = None, *, download: bool = True) -> Encoder 
             )
     else:
         files = _cached(name) or (_downloaded(name) if download else None)
-    return _opened(name, *files) if files else None
+    return _opened(*files) if files else None
 
 
 @cache
-def _opened(name: str, weights: Path, tokenizer: Path) -> Encoder:
+def _opened(weights: Path, tokenizer: Path) -> Encoder:
     try:
-        return Encoder(name, weights, tokenizer)
+        return Encoder(weights, tokenizer)
     except Exception as error:  # Neither library has a narrower base class.
         raise WorkbenchError(
             f"Cannot load the sentence model in {tokenizer.parent}: {error}",

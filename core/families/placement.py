@@ -94,35 +94,29 @@ def _learn(points: Points, labels: Ints, by_hand: NDArray[np.bool_]) -> _Model:
     )
 
 
-def _confidence(chosen: Floats, rival: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-5 * (chosen - rival))), np.float32)
-
-
 def place(
     points: Points, labels: Ints, by_hand: NDArray[np.bool_], rows: Ints, *, force: bool = False
-) -> tuple[Ints, Floats]:
-    """A family and a confidence for each of `rows`; -1 where it fits none, unless forced.
+) -> Ints:
+    """A family for each of `rows`; -1 where it fits none, unless forced.
 
     `labels` and `by_hand` cover all points. What they say of `rows` themselves is ignored.
     """
     rows, labels, by_hand = np.asarray(rows, np.intp), np.array(labels), np.asarray(by_hand, bool)
     labels[rows] = UNPLACED
-    placed, confidence = np.full(len(rows), UNPLACED), np.zeros(len(rows), np.float32)
+    placed = np.full(len(rows), UNPLACED)
     if not len(rows) or (labels == UNPLACED).all():
-        return placed, confidence
+        return placed
     for key in (points.signature, _template_of(points, rows)[points.signature]):
         waiting = np.flatnonzero(placed == UNPLACED)
         known = np.flatnonzero((labels != UNPLACED) & np.isin(key, key[rows[waiting]]))
         asking = members(key[rows[waiting]])
         for shared, twins in members(key[known]).items():
             asked = waiting[asking[shared]]
-            placed[asked], confidence[asked] = _by_context(
-                points, labels, by_hand, known[twins], rows[asked]
-            )
+            placed[asked] = _by_context(points, labels, by_hand, known[twins], rows[asked])
     if len(fresh := np.flatnonzero(placed == UNPLACED)):
         model, wanted = _learn(points, labels, by_hand), points.signature[rows[fresh]]
-        placed[fresh], confidence[fresh] = _by_signature(points, model, wanted, force)
-    return placed, confidence
+        placed[fresh] = _by_signature(points, model, wanted, force)
+    return placed
 
 
 def _template_of(points: Points, rows: Ints) -> Ints:
@@ -141,25 +135,23 @@ def _template_of(points: Points, rows: Ints) -> Ints:
     return numbers
 
 
-def _by_signature(points: Points, model: _Model, wanted: Ints, force: bool) -> tuple[Ints, Floats]:
+def _by_signature(points: Points, model: _Model, wanted: Ints, force: bool) -> Ints:
     signatures, inverse, counts = np.unique(wanted, return_inverse=True, return_counts=True)
     found = np.empty(len(signatures), np.intp)
-    sure, nearest = np.empty((2, len(signatures)), np.float32)
+    nearest = np.empty(len(signatures), np.float32)
     starts = np.searchsorted(model.family, np.arange(len(model.families)))
     for block, features in points.blocks(signatures):
         alike = features @ model.features.T
         scores, each = model.scores(alike), np.arange(len(alike))
         within_reach = np.logical_or.reduceat(alike >= model.reach, starts, axis=1) | force
         best = np.where(within_reach, scores, -np.inf).argmax(axis=1)
-        top = scores[each, best]
-        scores[each, best] = 0
         found[block] = np.where(within_reach[each, best], model.families[best], UNPLACED)
-        sure[block], nearest[block] = _confidence(top, scores.max(axis=1)), alike.max(axis=1)
+        nearest[block] = alike.max(axis=1)
     if not force:
         # A new kind of difference is a new family, however like an old one it reads.
         found[points.source_of[signatures] == "contrast"] = UNPLACED
         found[_newcomers(points, signatures, counts, nearest)] = UNPLACED
-    return found[inverse], np.where(found == UNPLACED, 0, sure)[inverse]
+    return found[inverse]
 
 
 def _newcomers(points: Points, signatures: Ints, counts: Ints, nearest: Floats) -> Ints:
@@ -177,11 +169,11 @@ def _newcomers(points: Points, signatures: Ints, counts: Ints, nearest: Floats) 
 
 def _by_context(
     points: Points, labels: Ints, by_hand: NDArray[np.bool_], twins: Ints, rows: Ints
-) -> tuple[Ints, Floats]:
+) -> Ints:
     """Place `rows` among the families of `twins`, the failures with the same signature."""
     sides = members(labels[twins])
     if len(sides) == 1:
-        return np.full(len(rows), labels[twins[0]]), np.ones(len(rows), np.float32)
+        return np.full(len(rows), labels[twins[0]])
     # Largest first, so that a context that says nothing goes with the majority.
     ordered = sorted((twins[side] for side in sides.values()), key=len, reverse=True)
     taught = [side[np.argsort(~by_hand[side], kind="stable")[:MOST_CONTEXTS]] for side in ordered]
@@ -194,9 +186,8 @@ def _by_context(
         ridged = alike[: len(examples)] + RIDGE * np.eye(len(examples))
         scores.append(alike[len(examples) :] @ np.linalg.solve(ridged, np.eye(len(taught))[side]))
     score = np.concatenate(scores).round(4)
-    ranked = np.sort(score, axis=1)
     families = np.array([labels[kept[0]] for kept in taught])
-    return families[score.argmax(axis=1)], _confidence(ranked[:, -1], ranked[:, -2])
+    return np.asarray(families[score.argmax(axis=1)])
 
 
 def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
@@ -234,6 +225,10 @@ def certainty(points: Points, labels: Ints) -> tuple[Floats, Ints]:
     confidence[~judged] = np.nan
     confidence[judged], runner_up[judged] = sure[inverse], second[inverse]
     return confidence, runner_up
+
+
+def _confidence(chosen: Floats, rival: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-5 * (chosen - rival))), np.float32)
 
 
 def similar(points: Points, rows: Ints, among: Ints, limit: int = 50) -> Ints:

@@ -22,6 +22,7 @@ MOST_TERMS = 64
 MOST_RARITY = 2.5
 """The rarest words are mostly names and values, and must not outweigh the rest."""
 VOCABULARY_SAMPLE = 3000
+CENTRE_SAMPLE = 200
 BLOCK = 2048
 
 
@@ -193,10 +194,10 @@ def similarities(features: Floats) -> Floats:
     return matrix
 
 
-def centre(points: Points, rows: Ints, limit: int = 200) -> Floats:
+def centre(points: Points, rows: Ints) -> Floats:
     """The mean features of these rows, from a sample of their signatures."""
     signatures, counts = np.unique(points.signature[rows], return_counts=True)
-    chosen = points.sample(signatures, limit, counts)
+    chosen = points.sample(signatures, CENTRE_SAMPLE, counts)
     return np.asarray(
         np.average(points.features(signatures[chosen]), 0, counts[chosen]), np.float32
     )

@@ -22,6 +22,8 @@ from workbench.core.families.points import (
 from workbench.core.families.wording import without_arguments
 from workbench.core.wording import some
 
+MOST_SUGGESTED = 10
+
 # Cosines between centres.
 ALIKE = 0.72
 UNLIKE = 0.3
@@ -50,27 +52,27 @@ class Split:
 _looked_at: WeakKeyDictionary[Points, dict[bytes, Split | None]] = WeakKeyDictionary()
 
 
-def suggest_merges(points: Points, labels: Ints, limit: int = 10) -> list[Merge]:
+def suggest_merges(points: Points, labels: Ints) -> list[Merge]:
     """Pairs of families that read alike or that share evidence, strongest first."""
     labels = np.asarray(labels, np.intp)
     families = dict(sorted(members(labels).items(), key=lambda item: -len(item[1])))
     if len(families) < 2:
         return []
-    found = [*_echoing(points, labels, families), *_reading_alike(points, families, limit)]
+    found = [*_echoing(points, labels, families), *_reading_alike(points, families)]
     best: dict[frozenset[int], Merge] = {}
     for merge in sorted(found, key=lambda merge: -merge.strength):
         best.setdefault(frozenset(merge.labels), merge)
-    return list(best.values())[:limit]
+    return list(best.values())[:MOST_SUGGESTED]
 
 
-def _reading_alike(points: Points, families: dict[int, Ints], limit: int) -> Iterator[Merge]:
+def _reading_alike(points: Points, families: dict[int, Ints]) -> Iterator[Merge]:
     found = np.array(sorted(families))
     means = np.array([centre(points, families[label]) for label in found.tolist()])
     alike = np.triu(unit(means) @ unit(means).T, 1)
     # "Extra x" and "Missing x" read alike, and are opposites.
     titles = [_contrast(points, families[label]) for label in found.tolist()]
     pairs = [(a, b) for a, b in np.argwhere(alike >= ALIKE) if titles[a] == titles[b]]
-    for a, b in sorted(pairs, key=lambda pair: -alike[pair])[:limit]:
+    for a, b in sorted(pairs, key=lambda pair: -alike[pair])[:MOST_SUGGESTED]:
         first, second = sorted(found[[a, b]].tolist(), key=lambda label: -len(families[label]))
         words = shared_words(points, families[first], families[second])
         reason = f"Both mention {_quoted(words)}." if words else "They say much the same."
@@ -100,7 +102,7 @@ def _echoing(points: Points, labels: Ints, families: dict[int, Ints]) -> Iterato
                 yield Merge((first, second), reason, len(echoing) / len(read))
 
 
-def suggest_splits(points: Points, labels: Ints, limit: int = 10) -> list[Split]:
+def suggest_splits(points: Points, labels: Ints) -> list[Split]:
     """Families that hold two different things, strongest first."""
     # An edit changes a family or two, and the others need no second look.
     before, looked_at, splits = _looked_at.get(points, {}), {}, []
@@ -110,7 +112,7 @@ def suggest_splits(points: Points, labels: Ints, limit: int = 10) -> list[Split]
         if split := looked_at[family]:
             splits.append(replace(split, label=label))
     _looked_at[points] = looked_at
-    return sorted(splits, key=lambda split: -split.strength)[:limit]
+    return sorted(splits, key=lambda split: -split.strength)[:MOST_SUGGESTED]
 
 
 def _best_split(points: Points, label: int, rows: Ints) -> Split | None:

@@ -31,7 +31,7 @@ _SETTING_AT_FAULT = {
 class ModelClient:
     """Use as `async with ModelClient(endpoint) as model`. `usage` adds up every call.
 
-    Each method also takes a `Usage` of the caller's, which is filled in even if the call fails.
+    `chat` also takes a `Usage` of the caller's, which is filled in even if the call fails.
     """
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -60,16 +60,14 @@ class ModelClient:
         """The model's next turn in a conversation of messages, tool calls and tool results."""
         return await self._turn(events, tools, None, usage or Usage())
 
-    async def structured(
-        self, instructions: str, text: str, shape: type[Answer], *, usage: Usage | None = None
-    ) -> Answer:
+    async def structured(self, instructions: str, text: str, shape: type[Answer]) -> Answer:
         """An answer in the given shape. An invalid one is sent back once, with what is wrong."""
         # Some local servers ignore the bound schema, and others enforce it without showing it.
         schema = json.dumps(shape.model_json_schema())
         asked = f"{instructions}\n\nAnswer with one JSON object that fits this schema:\n{schema}"
         events = [MessageEvent(role="system", content=asked), MessageEvent(content=text)]
         for _ in range(2):
-            reply = await self._turn(events, (), shape, usage or Usage())
+            reply = await self._turn(events, (), shape, Usage())
             try:
                 return shape.model_validate_json(_json_part(reply.text))
             except ValidationError as error:

@@ -18,12 +18,11 @@ async def send_with_retries(
     request: httpx.Request,
     *,
     retries: int = 3,
-    backoff: float = 0.5,
     on_retry: Callable[[], None] = lambda: None,
 ) -> httpx.Response:
     """The last response, whatever its status, after up to `retries` more tries on 429 and 5xx.
 
-    The wait is the server's Retry-After or, without one, doubles from `backoff` seconds.
+    The wait is the server's Retry-After or, without one, doubles from half a second.
     `on_retry` is called for each retry, so that the count survives a time-out. httpx's own errors
     are raised unretried: an agent may have acted on a request whose answer was lost.
     """
@@ -33,7 +32,7 @@ async def send_with_retries(
             return response
         wait = requested_wait(response.headers)
         if wait is None:
-            wait = min(backoff * 2**attempt, 30) * random.uniform(0.75, 1)
+            wait = min(0.5 * 2**attempt, 30) * random.uniform(0.75, 1)
         if wait > LONGEST_WAIT:
             return response
         on_retry()

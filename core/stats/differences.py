@@ -10,8 +10,8 @@ from workbench.core.stats.exact import Paired, Tails
 from workbench.core.stats.rates import Counts, Floats, Interval, z_score
 
 
-def paired_difference(paired: Paired, confidence: float = 0.95) -> Interval | None:
-    """Candidate minus baseline, with an interval for other cases like these.
+def paired_difference(paired: Paired) -> Interval | None:
+    """Candidate minus baseline, with a 95% interval for other cases like these.
 
     At one trial a case this is the interval of Bonett and Price (2012). Applying it to
     differences of case rates is our own extension, checked by simulation.
@@ -21,7 +21,7 @@ def paired_difference(paired: Paired, confidence: float = 0.95) -> Interval | No
         return None
     n = len(d) + 2
     centre = float(d.sum()) / n
-    half = z_score(confidence) * sqrt(((float(d @ d) + 2) / n - centre**2) / n)
+    half = z_score(0.95) * sqrt(((float(d @ d) + 2) / n - centre**2) / n)
     return Interval(float(d.mean()), max(-1.0, centre - half), min(1.0, centre + half))
 
 

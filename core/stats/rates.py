@@ -56,8 +56,8 @@ def effective_size(rates: Floats) -> float:
     return float(n * mean * (1 - mean) / variance)
 
 
-def pass_rate(passes: ArrayLike, trials: ArrayLike, confidence: float = 0.95) -> Interval | None:
-    """The mean case rate, with an interval for other cases like these. None if unmeasured.
+def pass_rate(passes: ArrayLike, trials: ArrayLike) -> Interval | None:
+    """The mean case rate, with a 95% interval for other cases like these. None if unmeasured.
 
     This is Wilson's interval on an effective sample size. At one trial a case it is Wilson's
     exactly; beyond that it is our own extension, checked by simulation.
@@ -66,7 +66,7 @@ def pass_rate(passes: ArrayLike, trials: ArrayLike, confidence: float = 0.95) ->
     if not len(k):
         return None
     rate, size = float((x / k).mean()), effective_size(x / k)
-    return wilson(rate * size, size, confidence)._replace(estimate=rate)
+    return wilson(rate * size, size)._replace(estimate=rate)
 
 
 def pass_hat_k(passes: ArrayLike, trials: ArrayLike) -> list[float]:

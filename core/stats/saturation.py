@@ -29,7 +29,7 @@ def kinds_so_far(read: Sequence[Hashable | None]) -> list[int]:
     return curve
 
 
-def chance_of_new(read: Sequence[Hashable | None], confidence: float = 0.95) -> Chance | None:
+def chance_of_new(read: Sequence[Hashable | None]) -> Chance | None:
     """The chance that the next trace, picked as these were, is of a kind not yet seen.
 
     The estimate is the share of traces whose kind was seen once (Good, 1953). Its variance is
@@ -45,4 +45,4 @@ def chance_of_new(read: Sequence[Hashable | None], confidence: float = 0.95) -> 
     times_seen = Counter(Counter(kind for kind in read if kind is not None).values())
     once, twice = times_seen[1], times_seen[2]
     chance, size = once / len(read), len(read) * (once + 1) / (once + 2 * twice + 1)
-    return Chance(chance, wilson(chance * size, size, confidence).high)
+    return Chance(chance, wilson(chance * size, size).high)

@@ -1,1 +1,1 @@
-"""Coming from evalkeep: its projects, its settings and its example files."""
+"""Coming from evalkeep: bringing its projects over, and the settings that `init` writes."""

@@ -20,7 +20,6 @@ class Settings(BaseModel):
     """What matters here of `evalkeep.yaml`."""
 
     version: int = _CONFIG_VERSION
-    project_name: str | None = None
     state_dir: str = ".evalkeep"
     redaction: dict[str, bool] = {}
     analyzer: dict[str, JsonValue] = {}

@@ -16,6 +16,7 @@ from workbench.core.suite.trial import Request
 
 LARGEST_ANSWER = 32 * 2**20
 
+_EXCERPT = 2000
 _AMOUNT: TypeAdapter[float] = TypeAdapter(NonNegativeFloat, config={"allow_inf_nan": False})
 
 
@@ -66,9 +67,9 @@ def too_large() -> TargetError:
     return TargetError(f"Unreadable answer: it is over {LARGEST_ANSWER >> 20} MB.")
 
 
-def excerpt(text: str, length: int = 2000) -> str:
+def excerpt(text: str) -> str:
     """The start of a text, cut between words so that no secret is left half recognisable."""
-    return text.strip() if len(text) <= length else text[:length].rpartition(" ")[0] + " …"
+    return text.strip() if len(text) <= _EXCERPT else text[:_EXCERPT].rpartition(" ")[0] + " …"
 
 
 def read_json(raw: bytes) -> Any:

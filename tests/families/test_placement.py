@@ -7,9 +7,9 @@ from workbench.core.families.placement import certainty, place, similar
 def placed(known, labels, arriving, *, force=False, **options):
     points = points_of([*known, *arriving], **options)
     everyone = np.array([*labels, *[-1] * len(arriving)])
-    return place(points, everyone, everyone >= 0, np.flatnonzero(everyone < 0), force=force)[
-        0
-    ].tolist()
+    return place(
+        points, everyone, everyone >= 0, np.flatnonzero(everyone < 0), force=force
+    ).tolist()
 
 
 def test_new_wordings_join_their_family_and_strangers_do_not():

@@ -95,9 +95,7 @@ class Session(Output):
         self.next(next_step or f"workbench {'redo' if edit.kind == 'undo' else 'undo'} reverses it")
 
 
-def command(
-    app: typer.Typer, name: str | None = None, **settings: Any
-) -> Callable[[Function], Function]:
+def command(app: typer.Typer, name: str | None = None) -> Callable[[Function], Function]:
     """Register a function whose first parameter is a `Session`. It may return an exit code."""
 
     def register(function: Function) -> Function:
@@ -124,7 +122,7 @@ def command(
         ]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name, **settings)(run)
+        app.command(name)(run)
         return function
 
     return register
