@@ -2,23 +2,29 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.nested import map_texts, texts
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
+def variables_in(value: Any) -> dict[str, bool]:
+    """The variables that `value` refers to, in alphabetical order, and whether each is set."""
+    names = {name for _, text in texts(value) for name in REFERENCE.findall(text)}
+    return {name: bool(_read(name)) for name in sorted(names)}
+
+
 def resolve_env(value: Any) -> Any:
     """`value` with each reference in its strings, at any depth, replaced by the variable."""
-    missing = sorted({name for name in _names(value) if not _read(name)})
+    missing = [name for name, is_set in variables_in(value).items() if not is_set]
     if missing:
         raise WorkbenchError(
             f"Not set in the environment: {', '.join(missing)}.",
             f"Set it and try again, for example `export {missing[0]}=...`.",
         )
-    return _substitute(value)
+    return map_texts(value, lambda text: REFERENCE.sub(lambda found: _read(found[1]), text))
 
 
 def reference_to(name: str) -> str | None:
@@ -37,7 +43,7 @@ def conceal_env(text: str, settings: Any) -> str:
 
     Servers repeat a wrong key in their error messages, and those are shown and stored.
     """
-    names = {_read(name): name for name in _names(settings) if _read(name)}
+    names = {_read(name): name for name, is_set in variables_in(settings).items() if is_set}
     if not names:
         return text
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
@@ -46,21 +52,3 @@ def conceal_env(text: str, settings: Any) -> str:
 
 def _read(name: str) -> str:
     return os.environ.get(name, "").strip()
-
-
-def _names(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from REFERENCE.findall(value)
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _names(item)
-
-
-def _substitute(value: Any) -> Any:
-    if isinstance(value, str):
-        return REFERENCE.sub(lambda found: _read(found[1]), value)
-    if isinstance(value, dict):
-        return {key: _substitute(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_substitute(item) for item in value]
-    return value

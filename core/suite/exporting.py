@@ -14,13 +14,13 @@ import jinja2
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import write_file
 from workbench.core.llm.env import REFERENCE
+from workbench.core.nested import map_texts
 from workbench.core.suite.bindings import bound, unbound
 from workbench.core.suite.expectations import RUBRICS
 from workbench.core.suite.files import as_record, read_suite, suite_text, to_yaml
 from workbench.core.suite.model import RegressionTest, Suite
 from workbench.core.suite.trial import Request
 from workbench.core.targets.target import Target
-from workbench.core.targets.templates import map_texts
 from workbench.core.wording import counted
 
 _MAIN_FILE = {

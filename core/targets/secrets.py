@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from workbench.core.llm.env import REFERENCE, conceal_env
+from workbench.core.llm.env import REFERENCE, conceal_env, variables_in
+from workbench.core.nested import texts
 from workbench.core.redaction import holds_secret, is_secret_name
 from workbench.core.targets.target import Target
-from workbench.core.targets.templates import texts
 
 _SHORTEST_SECRET, _SHORTEST_CONCEALED = 4, 8
 _FOLDERS = ("PWD", "OLDPWD")
@@ -21,8 +21,7 @@ def variables_of(target: Target) -> dict[str, bool]:
     used = target.settings() | (target.endpoint().model_dump() if target.provider else {})
     for plain_text in ("description", "setup", "system", "tools"):
         used.pop(plain_text, None)
-    names = sorted({name for _, text in texts(used) for name in REFERENCE.findall(text)})
-    return {name: bool(os.environ.get(name, "").strip()) for name in names}
+    return variables_in(used)
 
 
 def literal_secrets(target: Target) -> list[str]:

@@ -1,10 +1,11 @@
 """`{{placeholders}}` in a request, and paths into a reply."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from workbench.core.models.fields import as_text
+from workbench.core.nested import map_texts, texts
 
 VARIABLES = ("input", "messages", "fixtures", "test_id")
 
@@ -12,24 +13,6 @@ VARIABLES = ("input", "messages", "fixtures", "test_id")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*(?:\|\s*(?:dump|safe)\s*)*\}\}")
 _STEP = re.compile(r"""\??\.([\w$-]+)|(?:\?\.)?\[(?:(-?\d+)|"([^"]*)"|'([^']*)')\]""")
 _PATH = re.compile(rf"text|json(?:{_STEP.pattern})*")
-
-
-def texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Each string in a JSON value, with its dotted path."""
-    if isinstance(value, str):
-        yield name, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts(item, f"{name}.{key}" if name else str(key))
-
-
-def map_texts(value: Any, change: Callable[[str], Any]) -> Any:
-    """A JSON value with each of its strings changed."""
-    if isinstance(value, dict):
-        return {key: map_texts(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_texts(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def placeholders(template: Any) -> set[str]:
