@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 UNMEASURED = "\N{EN DASH}"
+VERDICT_OF = {"success": "pass", "failure": "fail", "error": "error", "unknown": "unmeasured"}
+"""What a trace's status is called where the trace is a trial."""
+STATUS_OF = {verdict: status for status, verdict in VERDICT_OF.items()}
 
 
 def day(moment: datetime) -> str:

@@ -12,8 +12,7 @@ from workbench.core.suite.files import read_suite
 from workbench.core.suite.judging import said
 from workbench.core.suite.model import RegressionTest
 from workbench.core.targets.file import load_target
-
-_VERDICTS = {"success": "pass", "failure": "fail", "error": "error", "unknown": "unmeasured"}
+from workbench.core.wording import VERDICT_OF
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def play(test: RegressionTest, target: str, root: str | os.PathLike[str] = ".") 
     if has_rubric and not judged.expectations:
         judged = test.revised(expectations=[{"type": "output_matches", "value": r"\S"}])
     trace = trials.play(judged, load_target(folder, target), folder)
-    verdict = _VERDICTS[trace.status]
+    verdict = VERDICT_OF[trace.status]
     open_or_failed = [e for e in trace.evaluations if e.passed is False] or trace.evaluations
     reason = trace.outcome.error or "\n".join(e.reason or e.name for e in open_or_failed)
 

@@ -20,11 +20,10 @@ from workbench.core.targets.connect import connect
 from workbench.core.targets.secrets import concealed, references_to_conceal
 from workbench.core.targets.target import Target
 from workbench.core.targets.templates import placeholders
+from workbench.core.wording import STATUS_OF
 
 Referee = Callable[[RegressionTest, Agent], Awaitable[Trial]]
 """`run_trial`, with whatever judge and redaction it is to use."""
-
-_STATUS = {"pass": "success", "fail": "failure", "unmeasured": "unknown"}
 
 
 @dataclass
@@ -114,7 +113,7 @@ def _unplayable(test: RegressionTest, target: Target) -> Trial | None:
 
 
 def _judged(trial: Trial) -> dict[str, Any]:
-    outcome = {"status": _STATUS[trial.verdict], "evaluations": _plain(trial.evaluations)}
+    outcome = {"status": STATUS_OF[trial.verdict], "evaluations": _plain(trial.evaluations)}
     if trial.verdict == "unmeasured":
         outcome["reason"] = (trial.reason or "").rpartition("Happened: ")[2]
     return {"events": _plain(trial.events), "output": {"text": trial.output}, "outcome": outcome}

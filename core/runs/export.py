@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from workbench.core.models import RunInfo, Trace
-
-_SWE_STATUS = {"success": "pass", "failure": "fail", "error": "error", "unknown": "unmeasured"}
+from workbench.core.wording import VERDICT_OF
 
 
 def native_lines(info: RunInfo, trials: Iterable[Trace]) -> Iterator[bytes]:
@@ -25,7 +24,7 @@ def swe_lines(info: RunInfo, trials: Iterable[Trace]) -> Iterator[bytes]:
             "instance_id": trace.case_id or trace.trace_id,
             "model_name_or_path": info.setup.get("model") or info.target or info.name,
             "model_patch": patch if isinstance(patch, str) else "",
-            "status": _SWE_STATUS[trace.status],
+            "status": VERDICT_OF[trace.status],
             "pass": trace.status == "success",
             "trial": trace.trial,
         }

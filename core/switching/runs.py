@@ -21,9 +21,8 @@ from workbench.core.suite.model import RegressionTest, Turn
 from workbench.core.switching.ids import wordless
 from workbench.core.switching.suite import Converted
 from workbench.core.switching.transfer import Transfer
-from workbench.core.wording import counted
+from workbench.core.wording import STATUS_OF, counted
 
-_STATUS = {"pass": "success", "fail": "failure", "error": "error"}
 _KIND = "evalkeep_baseline"
 
 
@@ -108,7 +107,7 @@ def _trial(
 ) -> dict[str, Any]:
     case_id = test.test_id if test else wordless(row["test_id"])
     acts = _acts(row["observation"])
-    outcome: dict[str, Any] = {"status": _STATUS[row["outcome"]]}
+    outcome: dict[str, Any] = {"status": STATUS_OF[row["outcome"]]}
     if row["outcome"] == "error":
         outcome["error"] = row["error"] or row["error_kind"]
     elif row["outcome"] == "fail":

@@ -8,12 +8,11 @@ import streamlit as st
 from workbench import WorkbenchError
 from workbench.api import Project
 from workbench.app import downloads, ui
-from workbench.core.wording import percent, percent_range
+from workbench.core.wording import VERDICT_OF, percent, percent_range
 from workbench.report.results import ComparisonReport, RunReport, table_html
 from workbench.report.tables import Table
 
 TRANSCRIPT_HEIGHT = 560
-_STATUS = {"success": "pass", "failure": "fail", "error": "error", "unknown": "unmeasured"}
 
 
 def require_runs() -> pd.DataFrame:
@@ -130,7 +129,7 @@ def trial_transcript(run: str, case_id: str, preferred: str | None, key: str) ->
         st.caption("This run has no trial of the case.")
         return
     labels = {
-        row["trace_id"]: f"Trial {row['trial']}: {_STATUS[row['status']]}"
+        row["trace_id"]: f"Trial {row['trial']}: {VERDICT_OF[row['status']]}"
         for row in trials.to_dict("records")
     }
     chosen = st.selectbox(
