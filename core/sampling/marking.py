@@ -17,9 +17,10 @@ Verdict = Literal["pass", "fail", "skip"]
 
 QUEUE = """
     WITH marks AS (
-        SELECT members[1] AS key, arg_max(kind, edit_id) AS kind FROM edits
-        WHERE kind IN ('mark_pass', 'mark_fail', 'mark_skip') AND edit_id IN (FROM active_edits)
-        GROUP BY ALL
+        SELECT key, arg_max(kind, edit_id) AS kind FROM (
+            SELECT unnest(members) AS key, kind, edit_id FROM edits
+            WHERE kind IN ('mark_pass', 'mark_fail', 'mark_skip') AND edit_id IN (FROM active_edits)
+        ) GROUP BY key
     )
     SELECT
         key, trace_id,

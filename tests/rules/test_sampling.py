@@ -95,3 +95,9 @@ def test_the_commands(cli, traffic):
     ]
     cli("sample", "mark", members[2]["trace_id"], "skip", project=traffic)
     assert cli.json("sample", "show", project=traffic)["skipped"] == 1
+
+
+def test_a_verdict_on_several_trials_marks_each_in_the_sample(project):
+    project.ingest([{"input": f"question {n}", "case_id": n} for n in range(3)], run="v1")
+    project.judge_trials(project.draw_sample(3, run="v1"), "fail")
+    assert project.estimated_failure_rate().failed == 3
