@@ -9,7 +9,7 @@ import traitlets
 from IPython.core.getipython import get_ipython
 from plotly.offline import get_plotlyjs
 
-from workbench.api.base import TraceIds, one_of
+from workbench.api.base import ids_in, one_of
 from workbench.api.maps import COLOURINGS, MapMethods
 from workbench.core.errors import WorkbenchError
 
@@ -70,9 +70,8 @@ class MapWidget(anywidget.AnyWidget):
 
     @traitlets.validate("selection")
     def _failures_on_the_map(self, proposal: Any) -> list[str]:
-        given: TraceIds | None = getattr(proposal["value"], "trace_id", proposal["value"])
-        named = [given] if isinstance(given, str | int) else () if given is None else given
-        names = list(dict.fromkeys(map(str, named)))
+        given = proposal["value"]
+        names = [] if given is None else list(dict.fromkeys(ids_in(given, "trace_id")))
         if not self._on_map.issuperset(names):
             self.refresh()
         for name in names:

@@ -61,11 +61,6 @@ class AnalysisMethods(ProjectBase):
         analyzer = self.store.config.read("analyzer", AnalyzerSettings)
         return analyzer.provider != "manual" and self.model() == analyzer.endpoint()
 
-    def clear_embeddings(self) -> None:
-        """Drop the stored sentence vectors, so that the next discovery computes them again."""
-        with self.store.write_derived() as db:
-            db.execute("DELETE FROM vectors")
-
     def available_models(self) -> list[str]:
         """The names of the models that the configured server offers."""
         from workbench.core.llm.blocking import run_blocking

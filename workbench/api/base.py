@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from workbench.core.curation import log
+from workbench.core.curation import family_edits, log
 from workbench.core.curation.log import Author
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, silent
@@ -86,16 +86,40 @@ class ProjectBase:
         with self.store.read() as db:
             return db.execute(sql, parameters).df()
 
+    def _page(
+        self, query: str, values: dict[str, Any], limit: int | None, offset: int = 0
+    ) -> "pd.DataFrame":
+        """Some rows of an ordered query, whose `total` column becomes `attrs["total"]`."""
+        if (limit or 0) < 0 or offset < 0:
+            raise WorkbenchError("A limit or an offset cannot be negative.")
+        frame = self._frame(
+            f"{query} LIMIT $limit OFFSET $offset",
+            values | {"limit": limit or None, "offset": offset},
+        )
+        total = frame.pop("total")
+        frame.attrs["total"] = int(total.iloc[0]) if len(total) else 0
+        return frame
+
+    def _family_id(self, family: str | None) -> str | None:
+        if family is None:
+            return None
+        with self.store.read() as db:
+            return family_edits.resolve(db, family)
+
     def _keys(self, db: Database, trace_ids: TraceIds) -> list[int]:
         return list(dict.fromkeys(traces.keys_of(db, trace_names(trace_ids))))
 
 
+def ids_in(given: Any, column: str) -> list[str]:
+    """One id, several, or those in this column of a DataFrame."""
+    named = getattr(given, column, given)
+    return [str(name) for name in ([named] if isinstance(named, str | int) else named)]
+
+
 def trace_names(trace_ids: TraceIds) -> list[str]:
-    named: Any = getattr(trace_ids, "trace_id", trace_ids)
-    names = [named] if isinstance(named, str | int) else list(named)
-    if not names:
-        raise WorkbenchError("No traces were chosen.")
-    return [str(name) for name in names]
+    if names := ids_in(trace_ids, "trace_id"):
+        return names
+    raise WorkbenchError("No traces were chosen.")
 
 
 def login_name() -> str:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from workbench.api.base import TraceIds, one_of
 from workbench.api.traces import TraceMethods, filters
 from workbench.core.config import first_problem
-from workbench.core.curation import family_edits, log, reviews
+from workbench.core.curation import log, reviews
 from workbench.core.curation.log import Edit
 from workbench.core.errors import WorkbenchError
 from workbench.core.models import Label
@@ -70,12 +70,10 @@ class FailureMethods(TraceMethods):
         from workbench.core.curation.signing import refresh_signatures
 
         refresh_signatures(self.store, self.progress)
-        if family:
-            with self.store.read() as db:
-                family = family_edits.resolve(db, family)
+        family = family and self._family_id(family)
         review = one_of(review, REVIEWS, "review status")
         conditions, values = filters(search, family_id=family, review=review, run=run)
-        return self._page(
+        return self._trace_page(
             """
             trace_id, family_id, name AS family, text AS signature, title, review, status,
             coalesce(evidence::JSON ->> '$[*].kind', [])
@@ -96,7 +94,9 @@ class FailureMethods(TraceMethods):
         """Traces with a tool error and no verdict. Confirming one makes it a failure."""
         conditions, values = filters(search)
         columns = "trace_id, tool_errors, tools, run, happened_at AS recorded_at, input, output"
-        return self._page(columns, f"FROM candidate_rows WHERE {conditions}", values, limit, offset)
+        return self._trace_page(
+            columns, f"FROM candidate_rows WHERE {conditions}", values, limit, offset
+        )
 
     def confirm(self, failures: TraceIds, reason: str | None = None) -> Edit:
         """Agree that these failures, or candidates, failed."""

@@ -43,6 +43,11 @@ class FamilyMethods(ProjectBase):
             progress=self.progress,
         )
 
+    def clear_embeddings(self) -> None:
+        """Drop the stored sentence vectors, so that the next discovery computes them again."""
+        with self.store.write_derived() as db:
+            db.execute("DELETE FROM vectors")
+
     def undiscovered(self) -> int:
         """How many failures are new, or newly described, since the last discovery."""
         from workbench.core.curation.snapshot import count_new

@@ -129,12 +129,11 @@ class RunMethods(ProjectBase):
         """
         from workbench.core.runs.judge import rule_on
 
-        if verdict not in ("pass", "fail"):
-            raise WorkbenchError(f"There is no verdict {verdict}.", "Choose from pass, fail.")
+        passed = one_of(str(verdict), ("pass", "fail"), "verdict") == "pass"
         reason = self._redact(reason) or None
         with self.store.write() as db:
             keys = self._keys(db, trials)
-            return log.entry(db, rule_on(db, self.author, keys, verdict == "pass", reason))
+            return log.entry(db, rule_on(db, self.author, keys, passed, reason))
 
     def promote_baseline(self, run: str, reason: str | None = None) -> Edit:
         """Make a run the one that others are compared with. `undo()` reverses it."""

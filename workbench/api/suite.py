@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from workbench.api.base import TraceIds, one_of
+from workbench.api.base import TraceIds, ids_in, one_of
 from workbench.api.exporting import ExportingMethods
 from workbench.core.curation import family_edits
 from workbench.core.curation.log import Edit
@@ -35,7 +35,7 @@ _TESTS = """
     FROM test_rows AS tests LEFT JOIN trace_rows USING (key)
     LEFT JOIN (SELECT family_id, size FROM family_rows) USING (family_id)
     WHERE coalesce(tests.status = $status, true) AND ($family IS NULL OR family_id = $family)
-    ORDER BY size DESC NULLS LAST, family_id, verified DESC, test_id LIMIT $limit OFFSET $offset
+    ORDER BY size DESC NULLS LAST, family_id, verified DESC, test_id
 """
 _COVERAGE = """
     SELECT family_id, name, size, state,
@@ -58,10 +58,7 @@ class SuiteMethods(ExportingMethods):
     ) -> "pd.DataFrame":
         """The regression tests, those of the largest families first."""
         wanted = {"status": one_of(status, STATUSES, "status"), "family": self._family_id(family)}
-        frame = self._frame(_TESTS, wanted | {"limit": limit or None, "offset": offset})
-        totals = frame.pop("total")
-        frame.attrs["total"] = int(totals.iloc[0]) if len(totals) else 0
-        return frame
+        return self._page(_TESTS, wanted, limit, offset)
 
     def coverage(self) -> "pd.DataFrame":
         """Each family's tests. Families with no approved test come first, by size."""
@@ -210,18 +207,11 @@ class SuiteMethods(ExportingMethods):
     def _decide(self, test_ids: TestIds, status: "ReviewStatus", reason: str | None) -> Edit:
         from workbench.core.suite import editing, storage
 
-        named: Any = getattr(test_ids, "test_id", test_ids)
-        names, reason = [named] if isinstance(named, str) else list(named), self._redact(reason)
+        names, reason = ids_in(test_ids, "test_id"), self._redact(reason)
         if not names:
             raise WorkbenchError("No tests were chosen.")
         with self.store.write() as db:
             return editing.decide(db, self.author, storage.resolve(db, names), status, reason)
-
-    def _family_id(self, family: str | None) -> str | None:
-        if family is None:
-            return None
-        with self.store.read() as db:
-            return family_edits.resolve(db, family)
 
     def _slots(
         self, every: bool, passing: bool, family: str | None, traces: TraceIds | None

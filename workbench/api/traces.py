@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from workbench.api.base import ProjectBase, one_of
 from workbench.core.detect import Evidence, tool_errors_in
-from workbench.core.errors import WorkbenchError
 from workbench.core.models import Label, Status
 from workbench.core.store import Database, records, traces
 from workbench.core.store import search as searching
@@ -29,7 +28,7 @@ class TraceMethods(ProjectBase):
         conditions, values = filters(
             search, run=run, status=one_of(status, get_args(Status), "status")
         )
-        return self._page(
+        return self._trace_page(
             """
             trace_id, status, run, case_id, trial, tool_calls, input_tokens, output_tokens,
             latency_ms, cost_usd, happened_at AS recorded_at, agent, model, version, tags,
@@ -68,19 +67,11 @@ class TraceMethods(ProjectBase):
             comparison=[row for row in rows if row.matters],
         )
 
-    def _page(
+    def _trace_page(
         self, columns: str, source: str, values: dict[str, Any], limit: int | None, offset: int
     ) -> "pd.DataFrame":
-        if (limit or 0) < 0 or offset < 0:
-            raise WorkbenchError("A limit or an offset cannot be negative.")
-        frame = self._frame(
-            f"SELECT {columns}, count(*) OVER () AS total {source}"
-            " ORDER BY position LIMIT $limit OFFSET $offset",
-            values | {"limit": limit or None, "offset": offset},
-        )
-        total = frame.pop("total")
-        frame.attrs["total"] = int(total.iloc[0]) if len(total) else 0
-        return frame
+        query = f"SELECT {columns}, count(*) OVER () AS total {source} ORDER BY position"
+        return self._page(query, values, limit, offset)
 
 
 def filters(search: str | None, **equal: str | None) -> tuple[str, dict[str, Any]]:
