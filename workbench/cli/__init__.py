@@ -17,6 +17,7 @@ from workbench.cli import (
     insights,
     querying,
     rules,
+    running,
     runs,
     sampling,
     setup,
@@ -35,7 +36,7 @@ app = typer.Typer(
 )
 for _module in (
     *(setup, importing, traces, failures, rules, sampling, families, insights, analysis),
-    *(history, suite, targets, runs, comparing, querying, health, switching),
+    *(history, suite, targets, running, runs, comparing, querying, health, switching),
 ):
     app.add_typer(_module.app)
 

@@ -1,5 +1,6 @@
 """Commands that discover and curate families."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -170,7 +171,7 @@ def similar(cli: Session, family: Family) -> None:
     cli.result(found, *found)
     cli.notice(f"{counted(len(found), 'more failure')} like these.")
     if found:
-        cli.next(f"workbench families move {family} --failure TRACE_ID...")
+        cli.next(f"workbench families move {shlex.quote(family)} --failure TRACE_ID...")
 
 
 @command(families)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.session import DEFAULT_LIMIT, Limit, Reviewer, Session, command, group
+from workbench.cli.traces import as_lines
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import counted
 
@@ -52,8 +53,6 @@ def mark(
 @command(sample)
 def review(cli: Session, reviewer: Reviewer = None) -> None:
     """Read the unmarked traces in turn. Answer p, f or s, with a note after it, or q."""
-    from workbench.cli.traces import as_lines
-
     project = cli.project.using(user=reviewer)
     members = project.sample()
     for place, trace_id in members.trace_id[members.verdict.isna()].items():
@@ -73,9 +72,9 @@ def _ask(place: str) -> tuple[str, str]:
             )
         except typer.Abort:
             return "q", ""
-        word, _, note = answer.strip().lower().partition(" ")
-        if word in (*_KEYS, *_KEYS.values(), "q", "quit"):
-            return word[0], answer.strip()[len(word) :].strip() if note else ""
+        word, _, note = answer.strip().partition(" ")
+        if word.lower() in (*_KEYS, *_KEYS.values(), "q", "quit"):
+            return word[0].lower(), note.strip()
 
 
 @command(sample)

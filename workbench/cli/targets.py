@@ -1,12 +1,9 @@
-"""Commands for targets, and for running tests against them."""
+"""Commands that say how to reach agents."""
 
 import json
 import os
 import re
 import shlex
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,11 +11,9 @@ import typer
 
 from workbench.cli.session import Limit, Session, command, group
 from workbench.core.errors import WorkbenchError
-from workbench.core.lean import without
 
 if TYPE_CHECKING:
     from workbench.api import Project
-    from workbench.core.runner.status import RunResult
 
 app = typer.Typer()
 targets = group("Say how to reach the agents that tests run against.")
@@ -127,7 +122,7 @@ def _from_root(path: str | None, root: Path) -> str | None:
     return Path(os.path.relpath(Path(path).resolve(), root)).as_posix()
 
 
-def _project(cli: Session) -> "Project":
+def project_with_targets(cli: Session) -> "Project":
     """A fresh checkout may hold targets.yaml and no project yet."""
     has_file = ((cli.folder or Path.cwd()) / "targets.yaml").exists()
     return cli.project_or_new() if has_file else cli.project
@@ -136,7 +131,7 @@ def _project(cli: Session) -> "Project":
 @command(targets, "list")
 def list_targets(cli: Session, limit: Limit = 0) -> None:
     """List the targets."""
-    found = _project(cli).targets()
+    found = project_with_targets(cli).targets()
     columns = {"name": "", "kind": "", "location": ".60", "description": ".50"}
     cli.listing(found, columns, "No targets. Add one with `workbench targets add`.", limit)
     for name, missing, problem in found[["name", "missing_variables", "problem"]].to_numpy():
@@ -151,7 +146,7 @@ def show(cli: Session, name: Name) -> None:
 
     from workbench.core.targets.secrets import variables_of
 
-    target = _project(cli).target(name)
+    target = project_with_targets(cli).target(name)
     variables = variables_of(target)
     cli.result(
         {"name": name} | target.model_dump(mode="json") | {"variables": variables},
@@ -163,76 +158,12 @@ def show(cli: Session, name: Name) -> None:
 @command(targets)
 def check(cli: Session, name: Name) -> None:
     """Check that a target's variables are set and its script loads. Nothing is sent."""
-    _project(cli).check_target(name)
+    project_with_targets(cli).check_target(name)
     cli.result({"name": name, "ready": True}, f"{name} is ready to run.")
 
 
 @command(targets)
 def remove(cli: Session, name: Name) -> None:
     """Take a target out of targets.yaml. Its runs stay."""
-    _project(cli).remove_target(name)
+    project_with_targets(cli).remove_target(name)
     cli.result({"removed": name}, f"Removed {name}.")
-
-
-@command(app)
-def run(
-    cli: Session,
-    target: Annotated[list[str], typer.Option(help="Give it twice to interleave two targets.")],
-    suite: Annotated[Path | None, typer.Option(help="Run this file's tests instead.")] = None,
-    test: Annotated[list[str] | None, typer.Option(help="Run only this test. Repeatable.")] = None,
-    repetitions: Annotated[
-        int, typer.Option("--repetitions", "-r", min=1, help="Trials of each test.")
-    ] = 1,
-    name: Annotated[str | None, typer.Option(help="The run's name. Default: TARGET-N.")] = None,
-    concurrency: Concurrency = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Run at most this many tests.")] = None,
-    fresh: Annotated[bool, _text("Do not resume an interrupted run.", "--fresh")] = False,
-) -> None:
-    """Run the approved tests against an agent. After an interruption, repeat it to resume.
-
-    Example: workbench run --target v1 --target v2 -r 5
-    """
-    project = _project(cli)
-    with _interruptible(), without("pandas", "httpx._main"):
-        runs = project.run(
-            target,
-            suite=suite,
-            tests=test,
-            repetitions=repetitions,
-            name=name,
-            concurrency=concurrency,
-            limit=limit,
-            fresh=fresh,
-            notify=cli.notice,
-        )
-    cli.result(runs if len(runs) > 1 else runs[0])
-    for each in runs:
-        cli.say(f"{each.name}: {each.tally()}.")
-        if each.errors or each.unmeasured:
-            cli.say(*(f"  {n:>4} x {cause}" for cause, n in project.run_problems(each.run_id)))
-    if not all(each.finished for each in runs):
-        raise WorkbenchError("The run was stopped.", "Repeat the command to resume.")
-    cli.next(_next_step(runs))
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """A CI system cancels with SIGTERM, which is treated as Ctrl-C, even in a background job."""
-    on_int = signal.signal(signal.SIGINT, signal.default_int_handler)
-    on_term = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise WorkbenchError(
-            "Interrupted. The finished trials are kept.", "Repeat the command to resume."
-        ) from None
-    finally:
-        signal.signal(signal.SIGINT, on_int)
-        signal.signal(signal.SIGTERM, on_term)
-
-
-def _next_step(runs: "list[RunResult]") -> str:
-    first, last = shlex.quote(runs[0].name), shlex.quote(runs[-1].name)
-    if len(runs) == 1:
-        return f"workbench runs show {first}"
-    return f"workbench compare --baseline {first} --candidate {last}"
