@@ -9,10 +9,14 @@ from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.runner.spool import claiming, is_running, spool_path
+from workbench.core.runs.catalog import VERDICT
 from workbench.core.store import Store, column, records, scalar
 from workbench.core.wording import counted, shortened
 
-_TALLIES = """
+_TRIALS = f"""(
+    SELECT traces.* REPLACE ({VERDICT} AS status) FROM traces LEFT JOIN current_reviews USING (key)
+)"""
+_TALLIES = f"""
     WITH own AS (
         FROM runs WHERE (setup ->> 'fingerprint') IS NOT NULL
             AND coalesce(list_contains(?, run_id), true)
@@ -26,7 +30,7 @@ _TALLIES = """
         count(*) FILTER (status = 'error') AS errors,
         count(*) FILTER (status = 'unknown') AS unmeasured,
         coalesce(sum((metrics ->> 'retries')::DOUBLE), 0)::INTEGER AS retries
-    FROM own LEFT JOIN traces USING (run_id)
+    FROM own LEFT JOIN {_TRIALS} USING (run_id)
     GROUP BY run_id, name, target, finished, started, planned, own.import_id
     ORDER BY started DESC, own.import_id
 """
@@ -94,9 +98,8 @@ def _unfinished_state(store: Store, run_id: str) -> str:
 
 def problems_of(store: Store, run_id: str, most: int) -> list[tuple[str, int]]:
     """The commonest reasons why trials were errors or unmeasured, with their counts."""
-    query = (
-        "SELECT body FROM traces WHERE run_id = ? AND status IN ('error', 'unknown') ORDER BY key"
-    )
+    query = f"SELECT body FROM {_TRIALS} WHERE run_id = ?"
+        " AND status IN ('error', 'unknown') ORDER BY key"
     with store.read() as db:
         outcomes = [json.loads(body)["outcome"] for body in column(db, query, [run_id])]
     return Counter(map(_problem, outcomes)).most_common(most)

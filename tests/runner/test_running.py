@@ -176,3 +176,13 @@ def test_the_terminal_adds_shows_and_removes_targets(cli, monkeypatch):
     assert [target["name"] for target in cli.json("targets", "list")] == ["web"]
     cli("targets", "remove", "web")
     assert cli.json("targets", "list") == []
+
+
+def test_a_persons_verdicts_count_in_the_tally(project):
+    (project.root / "agent.py").write_text("def call_api(*_):\n    return 'Go away'\n")
+    project.add_target("agent", "python", path="agent.py")
+    project.approve_tests(project.add_test("Hello", [{"type": "human_rubric", "value": "Kind"}]))
+    project.run("agent", repetitions=3)
+    project.judge_trials(project.trials("agent").head(2), "fail")
+    assert project.run_progress()[0].tally() == "0 passed, 2 failed, 0 errors, 1 unmeasured"
+    assert project.run_problems("agent") == [("Unmeasured: Nobody judged it.", 1)]
