@@ -98,8 +98,8 @@ def _unfinished_state(store: Store, run_id: str) -> str:
 
 def problems_of(store: Store, run_id: str, most: int) -> list[tuple[str, int]]:
     """The commonest reasons why trials were errors or unmeasured, with their counts."""
-    query = f"SELECT body FROM {_TRIALS} WHERE run_id = ?"
-        " AND status IN ('error', 'unknown') ORDER BY key"
+    query = f"SELECT body FROM {_TRIALS} WHERE run_id = ? AND status IN ('error', 'unknown')"
+    query += " ORDER BY key"
     with store.read() as db:
         outcomes = [json.loads(body)["outcome"] for body in column(db, query, [run_id])]
     return Counter(map(_problem, outcomes)).most_common(most)
