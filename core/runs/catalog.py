@@ -156,10 +156,14 @@ def delete(db: Database, entry: Entry, *, force: bool) -> int:
             f"{entry.name} is the baseline.", "Promote another run first, or pass --force."
         )
     before: int = scalar(db, "SELECT count(*) FROM traces")
-    for run in entries(db):
-        if run.is_rerun and entry.run_id in run.info.setup["requested_name"]:
-            remove_run(db, run.run_id)
-    remove_run(db, entry.run_id)
+    reruns = [
+        r for r in entries(db) if r.is_rerun and entry.run_id in r.info.setup["requested_name"]
+    ]
+    for run in (*reruns, entry):
+        # The next run of this name may have trials of the same ids, which nobody has judged.
+        query = "DELETE FROM reviews WHERE key IN (SELECT key FROM traces WHERE run_id = ?)"
+        db.execute(query, [run.run_id])
+        remove_run(db, run.run_id)
     return before - int(scalar(db, "SELECT count(*) FROM traces"))
 
 

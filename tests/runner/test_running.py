@@ -178,11 +178,31 @@ def test_the_terminal_adds_shows_and_removes_targets(cli, monkeypatch):
     assert cli.json("targets", "list") == []
 
 
-def test_a_persons_verdicts_count_in_the_tally(project):
+@pytest.fixture
+def to_judge(project):
+    """A run of three trials that wait for a person."""
     (project.root / "agent.py").write_text("def call_api(*_):\n    return 'Go away'\n")
     project.add_target("agent", "python", path="agent.py")
     project.approve_tests(project.add_test("Hello", [{"type": "human_rubric", "value": "Kind"}]))
-    project.run("agent", repetitions=3)
+    return project.run("agent", repetitions=3)[0]
+
+
+def test_a_persons_verdicts_count_in_the_tally(project, to_judge):
     project.judge_trials(project.trials("agent").head(2), "fail")
     assert project.run_progress()[0].tally() == "0 passed, 2 failed, 0 errors, 1 unmeasured"
     assert project.run_problems("agent") == [("Unmeasured: Nobody judged it.", 1)]
+
+
+def test_verdicts_on_a_deleted_run_do_not_pass_to_the_next_of_its_name(project, to_judge):
+    project.judge_trials(project.trials("agent"), "pass")
+    project.delete_run("agent")
+    [again] = project.run("agent", repetitions=3)
+    assert (again.name, again.passed, again.unmeasured) == (to_judge.name, 0, 3)
+
+
+def test_lists_take_a_run_by_its_id_or_its_target(project, to_judge):
+    project.judge_trials(project.trials("agent").head(1), "fail")
+    for run in ("agent", to_judge.run_id):
+        assert len(project.traces(run=run)) == len(project.draw_sample(run=run)) == 3
+        assert len(project.failures(run=run)) == 1
+    assert project.traces(run="absent").empty

@@ -106,6 +106,16 @@ class ProjectBase:
         with self.store.read() as db:
             return family_edits.resolve(db, family)
 
+    def _run_name(self, run: str | None) -> str | None:
+        """The name of a run that is given by its id or its target. Any other text is left as is."""
+        if run is None:
+            return None
+        from workbench.core.runs import catalog
+
+        with self.store.read() as db:
+            entry = catalog.lookup(catalog.entries(db), str(run))
+        return entry.name if entry else run
+
     def _keys(self, db: Database, trace_ids: TraceIds) -> list[int]:
         return list(dict.fromkeys(traces.keys_of(db, trace_names(trace_ids))))
 

@@ -72,7 +72,9 @@ class FailureMethods(TraceMethods):
         refresh_signatures(self.store, self.progress)
         family = family and self._family_id(family)
         review = one_of(review, REVIEWS, "review status")
-        conditions, values = filters(search, family_id=family, review=review, run=run)
+        conditions, values = filters(
+            search, family_id=family, review=review, run=self._run_name(run)
+        )
         return self._trace_page(
             """
             trace_id, family_id, name AS family, text AS signature, title, review, status,

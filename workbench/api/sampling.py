@@ -24,7 +24,7 @@ class SamplingMethods(ProjectBase):
         a larger sample begins with the smaller one, and keeps its marks.
         """
         with self.store.write() as db:
-            sampling.draw(db, size, run=run, with_verdicts=with_verdicts, seed=seed)
+            sampling.draw(db, size, run=self._run_name(run), with_verdicts=with_verdicts, seed=seed)
         return self.sample()
 
     def sample(self) -> "pd.DataFrame":

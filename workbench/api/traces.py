@@ -26,7 +26,7 @@ class TraceMethods(ProjectBase):
     ) -> "pd.DataFrame":
         """One row for each trace, in the order of import. `attrs["total"]` ignores `limit`."""
         conditions, values = filters(
-            search, run=run, status=one_of(status, get_args(Status), "status")
+            search, run=self._run_name(run), status=one_of(status, get_args(Status), "status")
         )
         return self._trace_page(
             """
