@@ -193,9 +193,10 @@ def test_a_persons_verdicts_count_in_the_tally(project, to_judge):
     assert project.run_problems("agent") == [("Unmeasured: Nobody judged it.", 1)]
 
 
-def test_verdicts_on_a_deleted_run_do_not_pass_to_the_next_of_its_name(project, to_judge):
+@pytest.mark.parametrize("remove", [lambda p: p.delete_run("agent"), lambda p: p.take_back(1)])
+def test_verdicts_on_a_deleted_run_do_not_pass_to_the_next_of_its_name(project, to_judge, remove):
     project.judge_trials(project.trials("agent"), "pass")
-    project.delete_run("agent")
+    remove(project)
     [again] = project.run("agent", repetitions=3)
     assert (again.name, again.passed, again.unmeasured) == (to_judge.name, 0, 3)
 
