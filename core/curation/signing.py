@@ -16,7 +16,8 @@ from workbench.core.store.bulk import delete, insert, keys_table, registered
 _METHOD = 1
 _LEARNING_SAMPLE = 2_000
 _SIBLINGS = 8
-_CHUNK = 5_000
+_FIRST_CHUNK, _CHUNK = 500, 5_000
+_CHUNK_BYTES = 16_000_000
 _PARALLEL_FROM = 15_000
 
 _COMPARABLE = """
@@ -106,8 +107,8 @@ def refresh_signatures(store: Store, progress: Progress = silent) -> None:
                 delete(db, "signatures", signed["key"])
                 insert(db, "signatures", signed)
                 delete(db, "signatures", traces.gone(db, signed["key"]))
-        done += _CHUNK
-        progress("Reading failures", min(done, len(outdated)), len(outdated))
+        done += len(signed.get("key", ()))
+        progress("Reading failures", done, len(outdated))
 
 
 def _chunks(store: Store, outdated: list[dict[str, Any]], contrast: Contrast) -> Iterator[_Chunk]:
@@ -115,12 +116,15 @@ def _chunks(store: Store, outdated: list[dict[str, Any]], contrast: Contrast) ->
         # Neighbours on disk are decompressed together.
         order = column(db, "SELECT key FROM traces SEMI JOIN wanted USING (key) ORDER BY position")
     by_key = {row["key"]: row for row in outdated}
-    for start in range(0, len(order), _CHUNK):
-        failures = [by_key[key] for key in order[start : start + _CHUNK]]
+    start, count = 0, _FIRST_CHUNK
+    while failures := [by_key[key] for key in order[start : start + count]]:
         keys = {key for row in failures for key in (row["key"], *(row["siblings"] or ()))}
         with store.read() as db:
             bodies = traces.fetch(db, keys)
         yield _Chunk(failures, bodies, contrast)
+        # Parsed, a trace takes several times its length, so long ones go in smaller chunks.
+        length = sum(len(row[-1]) for row in bodies)
+        start, count = start + count, min(count * _CHUNK_BYTES // (length + 1) + 1, _CHUNK)
 
 
 @collector_paused()
