@@ -49,11 +49,22 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+SEEDED_AGENTS = """
+from workbench.sample_data import live
+
+def v1(prompt, options, context):
+    return live.v1(prompt, {"config": {"seed": 4}}, context)
+
+def v2(prompt, options, context):
+    return live.v2(prompt, {"config": {"seed": 4}}, context)
+"""
+
+
 def test_the_readmes_commands_run(tmp_path, page):
     lines = re.findall(r"^    (\S.*)", (CHECKOUT / "README.md").read_text(), re.MULTILINE)
     production, *_ = sorted(sample_data.write(tmp_path / "given"))
     production.rename(tmp_path / "traces.jsonl")
-    (tmp_path / "agent.py").write_text("from workbench.sample_data.live import v1, v2")
+    (tmp_path / "agent.py").write_text(SEEDED_AGENTS)
     for program, *words in (shlex.split(line, comments=True) for line in lines):
         if program == "make":
             # Running them would install and test all over again. test_wheel.py covers `pip`.

@@ -2,13 +2,9 @@ from playwright.sync_api import expect
 
 from support.agents import refund_trace
 from support.app import settle
+from support.maps import press
 
 MARKUP = "**Refund** <b>order</b> $x$ {order}"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
 
 
 def test_from_an_uncovered_family_to_approved_tests(project, serve, page):
