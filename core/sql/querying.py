@@ -106,14 +106,15 @@ def _sealed_copy(
     ):
         copy = Store(Path(folder))
         copy.folder.mkdir()
+        needs_signatures = is_wanted("failures")
+        if needs_signatures and not store.read_only:
+            _sign(store)
         # The store would take a full temporary folder for trouble with the project's own.
         with store.read(), _explained():
             for file in store.folder.glob(f"{store.file.name}*"):
                 shutil.copyfile(file, copy.folder / file.name)
-        if is_wanted("failures"):
-            from workbench.core.curation.signing import refresh_signatures
-
-            refresh_signatures(copy)
+        if needs_signatures and store.read_only:
+            _sign(copy)
         db.execute(f"ATTACH {literal(copy.file)} AS internal (TYPE duckdb, READ_ONLY)")
         db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         # An open file outlives its name, so not even a killed query leaves the copy behind.
@@ -123,6 +124,12 @@ def _sealed_copy(
         db.execute(f"SET max_execution_time = {max(round(timeout * 1000), 1) if timeout else 0}")
         db.execute(_SEAL)
         yield db
+
+
+def _sign(store: Store) -> None:
+    from workbench.core.curation.signing import refresh_signatures
+
+    refresh_signatures(store)
 
 
 @contextmanager

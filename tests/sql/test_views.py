@@ -6,8 +6,9 @@ import re
 import pandas as pd
 import pytest
 
+import workbench
 from support import CHECKOUT
-from support.traces import failures, results, trace
+from support.traces import failure, results, trace
 
 MANUAL = (CHECKOUT / "docs" / "sql.md").read_text()
 
@@ -68,13 +69,12 @@ def test_views_agree_with_the_frames(demo):
         assert plain(demo.sql(f"FROM {source}"), shared, key) == plain(frame, shared, key), source
 
 
-def test_signatures_are_current_although_the_project_is_not_written(project):
-    project.ingest(failures("timeout", 3))
-    before = project.store.file.read_bytes()
-    found = project.sql("SELECT signature FROM Failures")
-    assert project.store.file.read_bytes() == before
-    assert list(found["signature"]) == list(project.failures()["signature"])
-    assert found["signature"].notna().all()
+@pytest.mark.parametrize("read_only", [False, True])
+def test_signatures_are_current_and_kept_unless_the_project_is_read_only(project, read_only):
+    project.ingest([failure("a", "Order 7 is late"), failure("b", "Order 8 is lost")])
+    found = workbench.open(project.root, read_only=read_only).sql("SELECT signature FROM Failures")
+    assert list(found["signature"]) == ["Order _ is late", "Order _ is lost"]
+    assert len(project.sql("FROM internal.signatures")) == (0 if read_only else 2)
 
 
 def test_a_trace_is_laid_out_in_rows(project):
