@@ -139,10 +139,8 @@ def leftovers(store: Store) -> Finding:
 
 
 def _abandoned_spools(store: Store) -> list[str]:
-    files = spool.spool_path(store, "", "").glob("*.jsonl")
-    waiting = {file.name.partition(".")[0] for file in files}
     with spool.claiming(store):
-        return [run for run in waiting if not spool.is_running(store, run)]
+        return [run for run in spool.spooled_runs(store) if not spool.is_running(store, run)]
 
 
 def _abandoned_drafts(store: Store) -> list[Path]:

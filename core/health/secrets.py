@@ -9,9 +9,8 @@ from typing import Any
 
 from workbench.core.config import read_yaml
 from workbench.core.errors import WorkbenchError
-from workbench.core.llm.env import REFERENCE
-from workbench.core.redaction import RedactionSettings, Redactor, holds_secret, is_secret_name
-from workbench.core.targets.secrets import literal_secrets
+from workbench.core.redaction import RedactionSettings, Redactor, is_secret_name
+from workbench.core.targets.secrets import holds_literal_secret, literal_secrets
 from workbench.core.targets.target import Target
 
 # Under these, a name such as `password` is that of a column or a parameter, and has no value.
@@ -30,7 +29,9 @@ def places_in(path: Path) -> list[str]:
     if isinstance(content, dict):
         lines = ["".join(_COMMENT.findall(line)) for line in lines]
     places = [*secret_paths(content), *_in_targets(content)] if isinstance(content, dict) else []
-    places += [f"line {number}" for number, line in enumerate(lines, 1) if _is_literal(line)]
+    places += [
+        f"line {number}" for number, line in enumerate(lines, 1) if holds_literal_secret(line)
+    ]
     return list(dict.fromkeys(map(without_secrets, places)))
 
 
@@ -38,7 +39,7 @@ def secret_paths(value: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
     """The dotted path of each credential in a YAML value."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if _is_literal(str(key)):
+            if holds_literal_secret(str(key)):
                 yield ".".join(path)
             else:
                 yield from secret_paths(item, (*path, str(key)))
@@ -55,11 +56,9 @@ def _is_credential(text: str, path: tuple[str, ...]) -> bool:
     if _PATTERNS & set(path[-2:]) and re.search(r"[\\(\[*+]", text):
         return False
     is_named = bool(path) and is_secret_name(path[-1]) and not _NAMING & set(path)
-    return _is_literal(text) or (is_named and bool(re.fullmatch(r"(?s)(?!.*[${]\{)\s*\S.*", text)))
-
-
-def _is_literal(text: str) -> bool:
-    return holds_secret(REFERENCE.sub(" ... ", text))
+    return holds_literal_secret(text) or (
+        is_named and bool(re.fullmatch(r"(?s)(?!.*[${]\{)\s*\S.*", text))
+    )
 
 
 def _in_targets(content: dict[Any, Any]) -> Iterator[str]:

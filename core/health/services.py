@@ -60,7 +60,7 @@ def language_model(config: Config, *, offline: bool) -> Finding:
         return Finding("ok", "None is set up, and none is needed.")
     if problem := unset_variables([endpoint.base_url, endpoint.api_key], config.path.parent):
         return Finding("failed", problem)
-    return _OFFLINE if offline else _listed(endpoint)
+    return _OFFLINE if offline else _offers_model(endpoint)
 
 
 def target(root: Path, name: str, entry: Any, *, offline: bool, may_run: bool) -> Finding:
@@ -90,7 +90,7 @@ def _reached(agent: Target, root: Path, offline: bool) -> Finding:
     if agent.kind == "http":
         return _answers(agent)
     endpoint = agent.endpoint()
-    return _listed(endpoint.model_copy(update={"model": resolve_env(endpoint.model)}))
+    return _offers_model(endpoint.model_copy(update={"model": resolve_env(endpoint.model)}))
 
 
 def _answers(agent: Target) -> Finding:
@@ -109,7 +109,7 @@ def _answers(agent: Target) -> Finding:
     return Finding("ok", f"{server} answers. No test was sent.")
 
 
-def _listed(endpoint: Endpoint) -> Finding:
+def _offers_model(endpoint: Endpoint) -> Finding:
     async def ask() -> list[str]:
         hurried = endpoint.model_copy(update={"timeout": PATIENCE, "retries": 0})
         async with ModelClient(hurried) as client:

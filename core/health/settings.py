@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from workbench.core.config import Config
 from workbench.core.errors import WorkbenchError
 from workbench.core.health.secrets import secret_paths, without_secrets
-from workbench.core.llm.env import REFERENCE
+from workbench.core.llm.env import REFERENCE, variables_in
 from workbench.core.targets.file import FILE_NAME, parse_target, target_entries
 from workbench.core.targets.target import SETTINGS_OF, Target
 
@@ -94,7 +94,7 @@ def from_variable(setting: str, variable: str, default: Any = None) -> Setting:
 
 def unset_variables(value: Any, root: Path) -> str | None:
     """A sentence on the variables that `value` refers to and that are not set."""
-    names = sorted({n for n in REFERENCE.findall(str(value)) if not os.environ.get(n, "").strip()})
+    names = [name for name, is_set in variables_in(str(value)).items() if not is_set]
     if not names:
         return None
     file = root / ".env"

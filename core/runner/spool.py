@@ -106,10 +106,14 @@ def finish(store: Store, run_ids: list[str]) -> None:
             db.execute(_FINISH, [run_id])
 
 
+def spooled_runs(store: Store) -> set[str]:
+    """The ids of the runs, live or crashed, that have trials waiting."""
+    return {path.name.partition(".")[0] for path in (store.folder / "spool").glob("*.jsonl")}
+
+
 def recover(store: Store, redactor: Redactor) -> None:
     """Store the trials that crashed runs left behind."""
-    left = {path.name.partition(".")[0] for path in (store.folder / "spool").glob("*.jsonl")}
-    for run_id in left:
+    for run_id in spooled_runs(store):
         with claiming(store):
             if lock := claim(store, run_id):
                 try:

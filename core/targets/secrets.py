@@ -24,11 +24,16 @@ def variables_of(target: Target) -> dict[str, bool]:
     return variables_in(used)
 
 
+def holds_literal_secret(text: str) -> bool:
+    """A `${NAME}` reference is none, wherever it stands."""
+    return holds_secret(REFERENCE.sub(" ... ", text))
+
+
 def literal_secrets(target: Target) -> list[str]:
     """The settings that hold a credential itself, where a `${NAME}` reference belongs."""
     settings = target.settings()
     settings.pop("extract", None)
-    found = [path for path, text in texts(settings) if holds_secret(REFERENCE.sub(" ... ", text))]
+    found = [path for path, text in texts(settings) if holds_literal_secret(text)]
     settings.pop("tools", None)
     for path, name, value in _named_values(target, settings):
         if is_secret_name(name) and value.strip() and not re.search(r"\$\{|\{\{", value):

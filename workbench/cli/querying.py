@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workbench.cli.output import to_json
-from workbench.cli.session import DEFAULT_LIMIT, Session, command
+from workbench.cli.session import DEFAULT_LIMIT, Session, assignments, command
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import counted
 
@@ -49,7 +49,7 @@ def sql(
         frame = cli.project.sql_views()
     else:
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
-        frame = cli.project.sql(text, _parameters(param or []), timeout=timeout)
+        frame = cli.project.sql(text, assignments(param, "--param", "NAME=VALUE"), timeout=timeout)
     if format == "table" and query is None:
         _list_views(cli, frame)
     elif format == "table":
@@ -69,12 +69,6 @@ def _format(cli: Session, given: str | None, out: Path | None) -> str:
     if not out and format == "parquet" and sys.stdout.isatty():
         raise WorkbenchError("Parquet is not text.", "Name a file with --out.")
     return format
-
-
-def _parameters(pairs: list[str]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise WorkbenchError("Write a parameter as --param NAME=VALUE.")
-    return dict(pair.split("=", 1) for pair in pairs)
 
 
 def _show(cli: Session, frame: "pd.DataFrame", limit: int) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.session import Reviewer, Session
+from workbench.cli.session import Reviewer, Session, assignments
 from workbench.core.errors import WorkbenchError
 from workbench.core.wording import shortened
 
@@ -50,9 +50,7 @@ def edit(
     if start is not None:
         changes["start"] = start
     if bind:
-        if not all("=" in pair for pair in bind):
-            raise WorkbenchError("--bind takes STAND_IN=VALUE.")
-        changes["bindings"] = view.test.bindings | dict(pair.split("=", 1) for pair in bind)
+        changes["bindings"] = view.test.bindings | assignments(bind, "--bind", "STAND_IN=VALUE")
     done = project.edit_test(test_id, **changes) if changes or file else _in_editor(project, view)
     if done is None:
         return cli.result(None, "Nothing changed.")

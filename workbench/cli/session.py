@@ -128,5 +128,12 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Function], F
     return register
 
 
+def assignments(pairs: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    """The values of a repeated option whose `form` is such as NAME=VALUE."""
+    if not all("=" in pair for pair in pairs or ()):
+        raise WorkbenchError(f"{flag} takes {form}.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
 def group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True)
