@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -222,3 +224,11 @@ def test_nothing_in_a_record_is_lost_and_a_stray_one_is_reported():
     assert loaded.trace.input.text == "Hi"
     assert loaded.trace.metadata.extra == {"region": "EU", "inputs": asked}
     assert [problem.line for problem in loaded.problems] == [2]
+
+
+def test_nanoseconds_in_parquet_are_read_by_a_command_that_starts_without_pandas(project, tmp_path):
+    moment = pd.Timestamp("2025-01-31T10:00:00.123456789")
+    pd.DataFrame({"question": ["Why?"], "timestamp": [moment]}).to_parquet(tmp_path / "a.parquet")
+    command = [sys.executable, "-m", "workbench", "ingest", tmp_path / "a.parquet"]
+    subprocess.run(command, cwd=project.root, check=True, capture_output=True)
+    assert project.traces().recorded_at[0].microsecond == 123456
