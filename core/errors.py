@@ -15,3 +15,8 @@ class WorkbenchError(Exception):
 
 class StaleViewError(WorkbenchError):
     """Someone else changed the same thing after this caller last looked."""
+
+
+def was_interrupted(error: Exception) -> bool:
+    """Ctrl-C while a compiled library is loading arrives as an ImportError."""
+    return isinstance(error.__cause__, KeyboardInterrupt)

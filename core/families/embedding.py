@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, was_interrupted
 from workbench.core.families.focus import Focus
 from workbench.core.families.points import Floats
 
@@ -83,6 +83,8 @@ def _opened(weights: Path, tokenizer: Path) -> Encoder:
     try:
         return Encoder(weights, tokenizer)
     except Exception as error:  # Neither library has a narrower base class.
+        if was_interrupted(error):
+            raise KeyboardInterrupt from None
         raise WorkbenchError(
             f"Cannot load the sentence model in {tokenizer.parent}: {error}",
             "Delete that folder or replace its files.",

@@ -27,6 +27,7 @@ from workbench.cli import (
     traces,
 )
 from workbench.cli.session import Folder
+from workbench.core.errors import was_interrupted
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,7 +56,9 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         app(prog_name="workbench")
-    except Exception:
+    except Exception as error:
+        if was_interrupted(error):
+            sys.exit(130)
         # Python's own exit code, 1, would tell a script that the command ran.
         traceback.print_exc()
         sys.exit(2)
