@@ -55,6 +55,8 @@ USUAL_NAMES = {
 MAPPABLE_FIELDS = (*USUAL_NAMES, "runs")
 """Also `metrics.NAME` and `evaluations.NAME`. `runs` lists the columns of a wide table."""
 
+METRIC_FIELDS = ("input_tokens", "output_tokens", "total_tokens", "latency_ms", "cost_usd")
+
 _FIELD_OF = {name: field for field, names in reversed(USUAL_NAMES.items()) for name in names}
 _NATIVE_PATHS = {
     "outcome.feedback.rating": "feedback",
@@ -94,7 +96,7 @@ def field_named(name: str) -> str:
     """The field that the user means by the left side of `--map`."""
     name = name.strip()
     plain = re.sub(r"^(outcome|metadata)\.|\.text$", "", _NATIVE_PATHS.get(name, name))
-    if plain.removeprefix("metrics.") in MAPPABLE_FIELDS[-7:-1] or plain in MAPPABLE_FIELDS:
+    if plain.removeprefix("metrics.") in (*METRIC_FIELDS, "latency_s") or plain in MAPPABLE_FIELDS:
         return plain.removeprefix("metrics.")
     if re.fullmatch(r"(metrics|evaluations)\..+", plain):
         return plain

@@ -26,10 +26,9 @@ from workbench.core.readers.records import CASE_CONTENT, BadRecordError, Json
 from workbench.core.readers.scores import status_from
 from workbench.core.readers.tables import cells
 from workbench.core.readers.tables.layout import Layout
-from workbench.core.readers.tables.names import field_of
+from workbench.core.readers.tables.names import METRIC_FIELDS, field_of
 from workbench.core.readers.values import dig, first, mapping, objects, present, unpack
 
-_METRICS = ("input_tokens", "output_tokens", "total_tokens", "latency_ms", "cost_usd")
 _OF_DIALOGUES = ("messages", "tool_calls", "system")
 _OF_METADATA = ("recorded_at", "tags", "model", "agent", "version")
 _NATIVE_SECTIONS = ("outcome", "metadata", "metrics", "expected")
@@ -253,13 +252,15 @@ def _feedback(values: Json, fields: dict[str, str], pass_at: float | None) -> Js
 def _metrics(values: Json, fields: dict[str, str]) -> Json:
     metrics = token_metrics(dig(values.get("output"), "usage"))
     for key in values:
-        if key in _METRICS or key == "latency_s" or key.startswith("metrics."):
+        if key in METRIC_FIELDS or key == "latency_s" or key.startswith("metrics."):
             value = cells.amount(values[key], fields[key], whole=key.endswith("tokens"))
             if value is not None and key == "latency_s":
                 metrics["latency_ms"] = value * 1000
             elif value is not None:
                 metrics[key.removeprefix("metrics.")] = value
-    return metrics and metrics | token_metrics({k: metrics[k] for k in _METRICS if k in metrics})
+    return metrics and metrics | token_metrics(
+        {k: metrics[k] for k in METRIC_FIELDS if k in metrics}
+    )
 
 
 def _metadata(values: Json, fields: dict[str, str], layout: Layout) -> Json:
