@@ -76,14 +76,13 @@ class RuleMethods(ProjectBase):
         """The traces that a saved rule flags, latest first. `attrs["total"]` ignores `limit`."""
         self._rule_named(name)
         self._apply_rules()
-        frame = self._frame(
+        return self._page(
             "SELECT trace_id, review, message AS evidence, input, output, count(*) OVER () AS total"
-            " FROM rule_matches JOIN flagged_rows USING (key) WHERE rule = ?"
-            " ORDER BY position DESC LIMIT ?",
-            [name, limit or None],
+            " FROM rule_matches JOIN flagged_rows USING (key) WHERE rule = $rule"
+            " ORDER BY position DESC",
+            {"rule": name},
+            limit,
         )
-        frame.attrs["total"] = int(max(frame.pop("total"), default=0))
-        return frame
 
     def score_names(self) -> "pd.DataFrame":
         """The scores and metrics that a rule can set a limit on, with their ranges."""

@@ -9,6 +9,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.models import RunInfo
 from workbench.core.models.fields import as_text
+from workbench.core.nested import map_texts
 from workbench.core.readers import limits
 from workbench.core.readers.archives import member_names, open_archive, read_member
 from workbench.core.readers.format import Context, Converted, Format, each
@@ -147,15 +148,12 @@ def _trace(sample: Json, task: Json, run: str, pass_at: float | None) -> Json:
 
 
 def _resolved(value: Any, attachments: Json) -> Any:
-    if not attachments:
-        return value
-    if isinstance(value, dict):
-        return {key: _resolved(item, attachments) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_resolved(item, attachments) for item in value]
-    if isinstance(value, str) and value.startswith(_ATTACHMENT):
-        return attachments.get(value.removeprefix(_ATTACHMENT), value)
-    return value
+    def attached(text: str) -> Any:
+        if not text.startswith(_ATTACHMENT):
+            return text
+        return attachments.get(text.removeprefix(_ATTACHMENT), text)
+
+    return map_texts(value, attached) if attachments else value
 
 
 def _outcome(sample: Json, answer: str, pass_at: float | None) -> Json:
