@@ -1,5 +1,7 @@
 """`workbench.yaml`: one section for each stage, validated by that stage's own model."""
 
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,7 +31,35 @@ def read_yaml(path: Path) -> Any:
 
 
 def write_yaml(path: Path, content: Any) -> None:
-    write_file(path, yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
+    """Replace a valid file's content. What does not change keeps its comments."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    written = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
+    editor, edited = YAML(), BytesIO()
+    editor.preserve_quotes = True
+    with suppress(OSError, YAMLError, yaml.YAMLError):
+        if (document := editor.load(path)) is None:
+            edited.write(path.read_bytes().rstrip() + b"\n" + written)
+        else:
+            editor.dump(_updated(document, read_yaml(path), editor.load(written), content), edited)
+        # A change can reach further than was meant, as through an anchor. Settings come first.
+        if yaml.safe_load(edited.getvalue()) == content:
+            written = edited.getvalue()
+    write_file(path, written)
+
+
+def _updated(document: Any, before: Any, fresh: Any, after: Any) -> Any:
+    """`document` and `fresh` are `before` and `after` as the editor holds them."""
+    if before == after:
+        return document
+    if not (before and isinstance(before, dict) and isinstance(after, dict)):
+        return fresh
+    for name in set(document) - set(fresh):
+        del document[name]
+    for name in fresh:
+        document[name] = _updated(document.get(name), before.get(name), fresh[name], after[name])
+    return document
 
 
 def first_problem(error: ValidationError) -> tuple[str, str]:
