@@ -183,13 +183,13 @@ def _reuses_a_trial(db: Database, rows: pa.Table, keys: list[int], run_id: str) 
         return bool(scalar(db, query, [run_id]))
 
 
-def _insert_run(db: Database, info: RunInfo, import_id: int) -> str:
+def _insert_run(db: Database, info: RunInfo, import_id: int, salt: str = "") -> str:
     taken = set(column(db, "SELECT name FROM runs"))
     names = (info.name if n == 1 else f"{info.name}-{n}" for n in count(1))
     name = next(name for name in names if name not in taken)
     # The same name gives the same id, so edits survive taking an import back and redoing it.
     used = set(column(db, "SELECT run_id FROM runs"))
-    ids = (f"r{digest_of(f'{name} {n}'.encode()) % 16**8:08x}" for n in count())
+    ids = (f"r{digest_of(f'{name} {n}{salt}'.encode()) % 16**8:08x}" for n in count())
     run_id = next(run_id for run_id in ids if run_id not in used)
     db.execute(
         "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, now(), ?)",
@@ -214,7 +214,9 @@ def start_run(store: Store, info: RunInfo, redactor: Redactor, actor: str) -> st
     """Record a run whose trials are still to come, and return its id."""
     writer = Writer(store, redactor, Origin(actor, [f"run {info.name}"], ["runner"]))
     with store.write() as db:
-        run_id = _insert_run(db, redacted_run(info, redactor), writer.import_id(db))
+        # Its trials are new, so it must not inherit what was said of a deleted run of its name.
+        import_id = writer.import_id(db)
+        run_id = _insert_run(db, redacted_run(info, redactor), import_id, f" played {import_id}")
         writer.finish()
     return run_id
 

@@ -9,7 +9,7 @@ from workbench.core.curation import log
 from workbench.core.errors import WorkbenchError
 from workbench.core.ingest.removal import remove_run
 from workbench.core.models import RunInfo
-from workbench.core.store import Database, column, records, scalar
+from workbench.core.store import Database, records, scalar
 from workbench.core.wording import some
 
 VERDICT = """CASE WHEN status != 'unknown' OR decision IS NULL THEN status
@@ -160,21 +160,15 @@ def delete(db: Database, entry: Entry, *, force: bool) -> int:
         r for r in entries(db) if r.is_rerun and entry.run_id in r.info.setup["requested_name"]
     ]
     for run in (*reruns, entry):
-        drop_verdicts(db, run.run_id)
+        _drop_verdicts(db, run.run_id)
         remove_run(db, run.run_id)
     return before - int(scalar(db, "SELECT count(*) FROM traces"))
 
 
-def drop_verdicts(db: Database, run_id: str) -> None:
+def _drop_verdicts(db: Database, run_id: str) -> None:
     """The next run of this name may have trials of the same ids, which nobody has judged."""
     query = "DELETE FROM reviews WHERE key IN (SELECT key FROM traces WHERE run_id = ?)"
     db.execute(query, [run_id])
-
-
-def played_in(db: Database, import_id: int) -> list[str]:
-    """The runs that the runner made as this import. Unlike a file's, they cannot come back."""
-    query = "SELECT run_id FROM runs JOIN imports USING (import_id) WHERE formats = ['runner']"
-    return column(db, f"{query} AND import_id = ?", [import_id])
 
 
 def promote(db: Database, author: log.Author, entry: Entry, reason: str | None) -> int:

@@ -220,3 +220,16 @@ def test_without_the_sentence_model_it_says_so_and_goes_on(project, monkeypatch)
     found = project.discover()
     assert (found.families, found.model) == (2, None)
     assert "TF-IDF" in found.notice
+
+
+def test_other_failures_under_the_ids_of_ones_taken_back_are_grouped_afresh(project):
+    project.ingest(failures("timeout", 6) + failures("key", 6))
+    project.discover()
+    before = placements(project)
+    project.take_back(1)
+    others = [row | {"trace_id": f"key-{n}"} for n, row in enumerate(failures("disk", 6))]
+    project.ingest(failures("timeout", 6) + others)
+    assert project.discover().new_families == 1
+    after = placements(project)
+    assert after["timeout-0"] == before["timeout-0"]
+    assert "No space" in project.family(after["key-0"]).name

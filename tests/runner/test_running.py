@@ -194,11 +194,13 @@ def test_a_persons_verdicts_count_in_the_tally(project, to_judge):
 
 
 @pytest.mark.parametrize("remove", [lambda p: p.delete_run("agent"), lambda p: p.take_back(1)])
-def test_verdicts_on_a_deleted_run_do_not_pass_to_the_next_of_its_name(project, to_judge, remove):
+def test_the_next_run_of_a_deleted_ones_name_inherits_nothing(project, to_judge, remove):
     project.judge_trials(project.trials("agent"), "pass")
+    project.note(project.trials("agent").trace_id[0], "It was curt")
     remove(project)
     [again] = project.run("agent", repetitions=3)
     assert (again.name, again.passed, again.unmeasured) == (to_judge.name, 0, 3)
+    assert {project.trace(trial).note for trial in project.trials("agent").trace_id} == {None}
 
 
 def test_lists_take_a_run_by_its_id_or_its_target(project, to_judge):

@@ -120,11 +120,8 @@ class ImportMethods(ProjectBase):
         """Remove the traces, updates and runs that one import added."""
         from workbench.core.ingest.removal import take_back
         from workbench.core.rules.applying import apply_rules
-        from workbench.core.runs import catalog
 
         with self.store.write() as db:
-            for run_id in catalog.played_in(db, int(import_id)):
-                catalog.drop_verdicts(db, run_id)
             taken = take_back(db, int(import_id), self.redactor())
         apply_rules(self.store, self.progress)
         return taken
