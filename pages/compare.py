@@ -3,7 +3,8 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import compare_parts, prompts, run_parts, ui
+from workbench.app import cases, compare_parts, prompts, reporting, run_parts, ui
+from workbench.report.tables import FOREST_KEY, UNGROUPED
 
 ui.header("Compare", "Can the candidate replace the baseline?")
 runs = run_parts.require_runs()
@@ -13,7 +14,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     options = compare_parts.choose_options()
     prompts.offer_discovery()
     st.space("stretch")
-    run_parts.report_button(baseline, candidate, **options)
+    reporting.offer(baseline, candidate, **options)
+if len(runs) == 1:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info("There is only one run, so this compares two of its own trials.")
+        ui.link("imports", "Import a second run", "upload")
+        ui.link("targets", "Run your tests", "play_circle")
 
 result = ui.query(Project.compare, baseline, candidate, **options)
 tables = result.tables()
@@ -39,14 +45,17 @@ with right, st.container(border=True, height="stretch"):
             bind="query-params",
         )
     ui.chart(result.plot_forest("tags" if choice == "tags" else "families"), key="forest")
+    st.caption(FOREST_KEY)
 if tables[choice].rows:
     with st.expander(f"The {choice} in figures"):
         run_parts.table(tables[choice], result, choice, 200)
 
-costs = [name for name in ("cost_usd", "latency_ms") if result.metric(name).difference is not None]
+costs = result.costs()
 columns = st.columns([3, 2] if costs else 1)
 with columns[0], st.container(border=True, height="stretch"):
     st.subheader("On the map", anchor=False)
+    if ui.query(Project.undiscovered):
+        st.caption(UNGROUPED)
     with ui.working() as project:
         project.draw_map()
     ui.chart(ui.query(compare_parts.change_map, baseline, candidate, **options), key="map")
@@ -61,4 +70,4 @@ if tables["metrics"].rows:
     run_parts.table(tables["metrics"], result, "metrics")
 
 st.subheader("Cases", anchor=False)
-compare_parts.cases(result)
+cases.of_comparison(result)

@@ -26,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 analysis.outcome()
 
 if families.empty:
-    st.info("There are no families yet. They form once two failures have gone wrong the same way.")
+    prompts.explain_no_families()
 else:
     chosen = family_table.draw(families[families["state"].isin(states or counts.index)])
     with merging:

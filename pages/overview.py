@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import overview, prompts, ui
+from workbench.app import overview, prompts, reporting, ui
 
 ui.header("Overview", "What keeps going wrong, whether a test covers it, and whether it is fixed.")
 prompts.require_traces()
@@ -13,12 +13,20 @@ families = ui.query(Project.families, dismissed=False)
 overview.regressions(families)
 overview.headline(totals, runs)
 prompts.require_failures()
-prompts.offer_discovery()
+if len(families):
+    prompts.offer_discovery()
 
 left, right = st.columns([54, 46])
 with left, st.container(border=True, height="stretch"):
-    st.subheader("What is failing", anchor=False)
-    overview.ranking(families)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("What is failing", anchor=False)
+        reporting.offer()
+    if len(families):
+        overview.ranking(families)
+    else:
+        prompts.explain_no_families()
+        prompts.offer_discovery()
+        ui.link("traces", "Read the failures", "forum", show="Failures")
 with right:
     if trend := ui.query(Project.trend_chart):
         with st.container(border=True):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench import Project
-from workbench.app import downloads, judging, run_parts, ui
+from workbench.app import cases, downloads, judging, reporting, run_parts, ui
 
 VIEWS = {
     "ranking": ("Ranking", "Runs in one shaded band cannot be told apart from the first of them."),
@@ -29,8 +29,9 @@ with st.container(border=True):
             key="view",
             bind="query-params",
         )
-        st.caption(VIEWS[view][1])
-        run_parts.report_button()
+        st.caption("" if view == "ranking" and len(runs) == 1 else VIEWS[view][1])
+        ui.link("targets", "New run", "play_circle")
+        reporting.offer()
     with downloads.table("runs", Project.run_families if view == "families" else runs):
         ui.chart(ui.query(Project.plot_runs, view), key="overview")
 
@@ -59,12 +60,14 @@ if run.judge:
 
 left, right = st.columns(2)
 with left, st.container(border=True, height="stretch"):
-    st.subheader("Pass rate by tag" if run.tags else "Pass rate", anchor=False)
-    ui.chart(run.plot_tags(), key="tags")
-    if run.tags:
-        downloads.offer("tags", lambda _: run.frame("tags"))
+    if run.tags or not tables["families"].rows:
+        st.subheader("Pass rate by tag" if run.tags else "Pass rate", anchor=False)
+        ui.chart(run.plot_tags(), key="tags")
+        if run.tags:
+            downloads.offer("tags", lambda _: run.frame("tags"))
     else:
-        run_parts.table(tables["families"], run, "families", 8)
+        st.subheader("How it failed", anchor=False)
+        run_parts.table(tables["families"], run, "families", 12)
 with right, st.container(border=True, height="stretch"):
     st.subheader("Repeated trials", anchor=False)
     ui.chart(run.plot_repeats().update_layout(height=250), key="repeats")
@@ -74,4 +77,4 @@ if run.metrics:
     st.subheader("Metrics", anchor=False)
     run_parts.table(tables["metrics"], run, "metrics")
 st.subheader("Cases", anchor=False)
-run_parts.cases(run)
+cases.of_run(run)

@@ -5,7 +5,7 @@ import streamlit as st
 from workbench import Project
 from workbench.app import prompts, suggestions, ui
 
-ui.header("Suggestions", "Your answers teach the next discovery.", undo=True)
+ui.header("Suggestions", "Your answers guide how new failures are grouped.", undo=True)
 prompts.require_failures()
 prompts.offer_discovery()
 families = ui.query(Project.families).set_index("family_id")

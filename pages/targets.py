@@ -16,7 +16,9 @@ running, listing = st.columns([3, 2], gap="large")
 with listing:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Targets", anchor=False)
-        if can_edit and st.button("Add a target", icon=":material/add:"):
+        if can_edit and st.button(
+            "Add a target", icon=":material/add:", type="primary" if targets.empty else "secondary"
+        ):
             target_dialog()
     with downloads.table("targets", targets), st.container():
         for target in targets.to_dict("records"):

@@ -40,6 +40,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             args=(Project.approve_verified,),
             kwargs={"family": family},
         )
+        if (tests["status"] == "approved").any():
+            ui.link("targets", "Run tests", "play_circle")
 suite_forms.run_drafting()
 
 if shown.empty and view != "Coverage":

@@ -20,7 +20,7 @@ VIEWS: dict[str, tuple[Callable[..., pd.DataFrame], dict[str, str]]] = {
     "Dismissed": (Project.failures, {"review": "dismissed"}),
 }
 
-ui.header("Traces", undo=True)
+ui.header("Traces", "Every conversation. Candidates have a tool error but no verdict.", undo=True)
 prompts.require_traces()
 
 

@@ -25,7 +25,7 @@ VIEW_ONLY = [
     "app/prompts: Upload a file",
     "app/reading: label",  # Back and Next
     "app/rule_parts: f'Check all {found.traces:,}'",
-    "app/run_parts: Download report",
+    "app/reporting: Download report",
     "app/selection: Clear",
     "app/selection: Keep these",
     "app/selection: Read them",

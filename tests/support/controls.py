@@ -77,7 +77,7 @@ class Source:
                 continue
             seen.add(node)
             if isinstance(node, ast.Attribute) and _is_project(node.value):
-                found |= {node.attr} & METHODS
+                found |= {node.attr} & METHODS - {"using"}  # It only sets a call up.
             waiting += [*ast.iter_child_nodes(node), *self._meanings(node)]
         return found
 

@@ -136,7 +136,7 @@ class ComparingMethods(RunningMethods, RunMethods, MapMethods, FamilyMethods, Fa
 
         from workbench.core.compare.marks import mark_failures
         from workbench.figures.comparison import change_map
-        from workbench.figures.runs import nothing
+        from workbench.figures.style import nothing
 
         points = self.map_points()
         family_of = dict(zip(points["trace_id"], points["family_id"], strict=True))

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from workbench.api import Project
-from workbench.app import run_parts, ui
+from workbench.app import ui
 from workbench.core.wording import percent, percent_range
 from workbench.report import tables
 from workbench.report.results import ComparisonReport
@@ -85,6 +85,8 @@ def pass_rates(result: ComparisonReport) -> None:
         )
     ui.chart(result.plot_difference(), key="difference")
     st.caption(ui.md(tables.difference_sentence(result)))
+    if any(run.errors for run in runs):
+        st.caption("A trial that crashed or timed out is an error, and is in neither pass rate.")
     for run in runs:
         if judge := ui.query(Project.run_details, run.run_id).judge:
             st.caption(ui.md(f"{run.name}: {tables.judge_sentence(judge)}"))
@@ -92,36 +94,3 @@ def pass_rates(result: ComparisonReport) -> None:
 
 def change_map(project: Project, baseline: str, candidate: str, **options: bool) -> go.Figure:
     return project.comparison_map(ui.query(Project.compare, baseline, candidate, **options))
-
-
-def cases(result: ComparisonReport) -> None:
-    """The changed cases, or those of the chosen kinds, with both transcripts of one."""
-    kinds = st.pills(
-        "Show",
-        [change for change, count in result.counts.items() if count],
-        selection_mode="multi",
-        format_func=lambda change: tables.label(change).capitalize(),
-        label_visibility="collapsed",
-        key="show",
-        bind="query-params",
-    )
-    shown = (
-        [case for case in result.cases if case.change in kinds] if kinds else result.changed_cases
-    )
-    st.caption(f"{tables.counts_sentence(result)} Click a row to read it in both runs.")
-    if not shown:
-        st.caption("No case changed.")
-        return
-    content = tables.cases_table("", shown)
-    case_id = run_parts.pick_case(
-        pd.DataFrame(content.rows, columns=list(content.columns)),
-        283,
-        lambda _: pd.DataFrame(case.model_dump() for case in shown),
-    )
-    pair = ui.project().case_pair(result, case_id)
-    sides = zip(st.columns(2), ("baseline", "candidate"), pair, strict=True)
-    for column, role, trace_id in sides:
-        run = getattr(result, role)
-        with column:
-            st.markdown(f"**{ui.md(case_id)}** in {ui.md(run.name)}, the {role}")
-            run_parts.trial_transcript(run.run_id, case_id, trace_id, role)

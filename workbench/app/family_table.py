@@ -12,7 +12,7 @@ from workbench.core.models import Severity
 
 _OPENED = "family-opened"
 _ROW_HEIGHT = 35
-_MOST_ROWS = 12
+_MOST_ROWS = 20
 # The dots make the column sort by rank and not by spelling.
 _SEVERITIES = {name: f"{'•' * rank} {name}" for rank, name in enumerate(get_args(Severity), 1)}
 

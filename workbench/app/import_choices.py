@@ -39,7 +39,7 @@ def choose_options(files: list[UploadedFile]) -> dict[str, Any]:
     upload = "/".join(file.file_id for file in files)
     left, right = st.columns(2)
     chosen_format = left.selectbox(
-        "Format", format_names(), None, key=f"format/{upload}", placeholder="Recognise it"
+        "Format", format_names(), None, key=f"format/{upload}", placeholder="Automatic"
     )
     run = right.text_input(
         "Run name",
@@ -59,7 +59,7 @@ def choose_options(files: list[UploadedFile]) -> dict[str, Any]:
             value=pass_at,
             key=f"pass_at/{upload}",
             format="%g",
-            placeholder="Scores decide nothing",
+            placeholder="None: keep the file's own verdicts",
         )
     return options
 

@@ -90,7 +90,7 @@ def _steps(
     coverage = ui.query(Project.coverage)
     if uncovered := int(((coverage["approved"] == 0) & (coverage["state"] != "dismissed")).sum()):
         some = ui.counted(uncovered, "family that has", "families that have")
-        yield "tests", f"Approve tests for the {some} none", {}
+        yield "tests", f"Add tests for the {some} none", {}
     if len(runs) > 1:
         yield "compare", "Compare two runs, to see what was fixed and what broke", {}
     elif (families["state"] == "covered").any():

@@ -41,10 +41,17 @@ def require_failures() -> None:
     require_traces()
     totals = ui.query(Project.totals)
     if not totals.failures:
-        st.info(f"Nothing is held against any of the {ui.counted(totals.traces, 'trace')} so far.")
+        st.info(f"No failure is known in the {ui.counted(totals.traces, 'trace')} so far.")
         ui.link("rules", "Find failures with rules, such as tool errors, loops or empty answers")
         ui.link("sample", "Mark a random sample to estimate the failure rate")
         st.stop()
+
+
+def explain_no_families() -> None:
+    if ui.query(Project.undiscovered):
+        st.info("Group the failures into families, to see which problems are the most common.")
+    else:
+        st.info("There are no families. One forms once two failures have gone wrong the same way.")
 
 
 def offer_discovery() -> None:
@@ -53,9 +60,12 @@ def offer_discovery() -> None:
     if not waiting or ui.project().read_only:
         return
     label = f"Group {ui.counted(waiting, 'new failure')}"
-    if st.button(label, type="primary", icon=":material/auto_awesome:"):
-        with ui.working() as project:
-            found = project.discover()
-        new = ui.counted(found.new_families, "new family", "new families")
-        ui.tell(f"Placed {ui.counted(found.placed, 'failure')}, with {new}. {found.notice or ''}")
-        st.rerun()
+    st.button(
+        label, type="primary", icon=":material/auto_awesome:", on_click=ui.act, args=(_discover,)
+    )
+
+
+def _discover(project: Project) -> None:
+    found = project.discover()
+    new = ui.counted(found.new_families, "new family", "new families")
+    ui.tell(f"Placed {ui.counted(found.placed, 'failure')}, with {new}. {found.notice or ''}")

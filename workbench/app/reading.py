@@ -64,7 +64,7 @@ def review_buttons(transcript: Transcript) -> None:
             "What happened here?",
             transcript.note or "",
             key=field("text"),
-            help="Notes on failures feed the grouping at the next discovery.",
+            help="Notes on failures count when they are next grouped.",
         )
         ui.submit("Save note", Project.note, trace_id, text=field("text"))
 

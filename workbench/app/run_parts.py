@@ -5,14 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from workbench import WorkbenchError
 from workbench.api import Project
 from workbench.app import downloads, ui
-from workbench.core.wording import VERDICT_OF, percent, percent_range
+from workbench.core.wording import percent, percent_range
 from workbench.report.results import ComparisonReport, RunReport, table_html
 from workbench.report.tables import Table
-
-TRANSCRIPT_HEIGHT = 560
 
 
 def require_runs() -> pd.DataFrame:
@@ -97,91 +94,3 @@ def _rename(run_id: str, key: str) -> None:
 def _delete(run: RunReport) -> None:
     if ui.act(Project.delete_run, run.run_id) is not None:
         ui.tell(f"Deleted {run.name}")
-
-
-def pick_case(frame: pd.DataFrame, height: int, rows: downloads.Rows) -> str:
-    """A table of cases, in which a click chooses one. The choice is kept in the URL."""
-    ids = list(frame.iloc[:, 0])
-    # The key follows the rows, so that a selection never outlives them.
-    key = f"cases-{hash(tuple(ids))}"
-
-    def remember() -> None:
-        if cells := st.session_state[key]["selection"]["cells"]:
-            st.query_params["case"] = ids[cells[0][0]]
-
-    with downloads.table("cases", rows):
-        st.dataframe(
-            frame,
-            hide_index=True,
-            height=min(height, 35 * len(frame) + 38),
-            key=key,
-            on_select=remember,
-            selection_mode="single-cell",
-        )
-    linked = st.query_params.get("case")
-    return str(linked if linked in ids else ids[0])
-
-
-def trial_transcript(run: str, case_id: str, preferred: str | None, key: str) -> None:
-    """One of a case's trials, with a switch to the others."""
-    trials = ui.query(Project.trials, run, case_id)
-    if trials.empty:
-        st.caption("This run has no trial of the case.")
-        return
-    labels = {
-        row["trace_id"]: f"Trial {row['trial']}: {VERDICT_OF[row['status']]}"
-        for row in trials.to_dict("records")
-    }
-    chosen = st.selectbox(
-        "Trial",
-        list(labels),
-        index=list(labels).index(preferred) if preferred in labels else 0,
-        format_func=labels.__getitem__,
-        label_visibility="collapsed",
-        key=f"{key}-{run}-{case_id}",
-    )
-    with st.container(height=TRANSCRIPT_HEIGHT):
-        ui.transcript(chosen, key)
-
-
-def cases(run: RunReport) -> None:
-    if not run.results:
-        st.caption("This run has no trials yet.")
-        return
-    frame = run.frame().sort_values(["passed", "errors"], ascending=[True, False], kind="stable")
-    shown = frame.rename(columns=str.capitalize).rename(columns={"Case_id": "Case"})
-    listing, reading = st.columns(2)
-    with listing:
-        case_id = pick_case(shown, TRANSCRIPT_HEIGHT + 26, frame)
-    with reading:
-        trial_transcript(run.run_id, case_id, None, "trial")
-
-
-def report_button(
-    baseline: str | None = None, candidate: str | None = None, **options: Any
-) -> None:
-    with st.container(width="content"):
-        _report_popover(baseline, candidate, **options)
-
-
-@st.fragment
-def _report_popover(baseline: str | None, candidate: str | None, **options: Any) -> None:
-    with st.popover("Report", icon=":material/description:"):
-        # A download button alone would race with text that has only just been typed.
-        with st.form("report", border=False, width=360):
-            st.caption("One HTML file that opens offline, to send on.")
-            options["title"] = st.text_input("Title")
-            options["comment"] = st.text_area("Your comment")
-            options["transcripts"] = st.checkbox("Include example transcripts")
-            is_wanted = st.form_submit_button("Build report")
-        if not is_wanted:
-            return
-        try:
-            with st.spinner("Building…"):
-                html = ui.project().report_html(baseline, candidate, **options)
-        except WorkbenchError as error:
-            ui.show_error(error)
-            return
-        st.download_button(
-            "Download report", html, "report.html", "text/html", type="primary", on_click="ignore"
-        )

@@ -8,6 +8,7 @@ import streamlit as st
 from workbench.api import Project
 from workbench.app import reading, ui
 from workbench.core.curation.log import Edit
+from workbench.core.wording import shortened
 
 SELECTED = "map-selected"
 LASSOED_ON = "map-lassoed-on"
@@ -42,10 +43,14 @@ def panel(points: pd.DataFrame, families: pd.DataFrame, height: int) -> None:
         st.subheader(f"{ui.counted(len(chosen), 'failure')} selected", anchor=False)
         st.button("Clear", type="tertiary", icon=":material/close:", on_click=select, args=([],))
     parts = [f"**{n:,}** {ui.md(names.get(str(key), 'unplaced'))}" for key, n in counts.items()]
-    st.caption(" · ".join(parts[:3] + [f"and {len(parts) - 3} more families"] * (len(parts) > 3)))
+    touched = [str(key) for key in counts.index if key]
+    if len(parts) == len(touched) == 1:
+        ui.link("family", f"Family: {shortened(names[touched[0]], 56)}", family=touched[0])
+    else:
+        st.caption(" · ".join(parts[:3] + [f"and {len(parts) - 3} more"] * (len(parts) > 3)))
     with st.container(horizontal=True, gap="xsmall"):
         if not ui.project().read_only:
-            _actions(chosen, [str(key) for key in counts.index if key], families, names)
+            _actions(chosen, touched, families, names)
         _narrower(chosen)
     reading.reader(list(chosen["trace_id"]), key=_READER, height=height - 185)
 

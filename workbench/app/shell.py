@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from workbench import WorkbenchError
-from workbench.app import navigation, state, ui
+from workbench.app import navigation, progress, state, ui
 from workbench.app.launch import served
 from workbench.views import stylesheet
 
@@ -35,6 +35,7 @@ _page = navigation.current_page(show_menu=not _password)
 if _password:
     _sign_in(_password)
 else:
+    progress.reserve()
     st.html(stylesheet())
     st.html(Path(__file__).with_name("shell.css"))
     try:

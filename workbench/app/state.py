@@ -1,5 +1,6 @@
 """The project as one browser tab sees it."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from workbench.api import Project
+from workbench.app import progress
 from workbench.app.launch import Access, served
 
 Result = TypeVar("Result")
@@ -42,17 +44,16 @@ def viewing() -> Iterator[None]:
 def query(function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
     """`function(project, ...)`, kept until the project changes. Do not modify the result."""
     name = f"{function.__module__}.{function.__qualname__}"
-    result: Result = _kept(str(served.root), project().stamp(), name, args, kwargs, function)
+    lock, answer = _kept(str(served.root), project().stamp(), name, args, kwargs)
+    with lock:
+        if not answer:
+            with progress.floating() as report:
+                answer.append(function(project().using(progress=report), *args, **kwargs))
+    result: Result = answer[0]
     return result
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def _kept(
-    root: str,
-    stamp: tuple[int, ...],
-    name: str,
-    args: tuple[Any, ...],
-    kwargs: dict[str, Any],
-    _function: Callable[..., Any],
-) -> Any:
-    return _function(project(), *args, **kwargs)
+def _kept(*question: Any) -> tuple[threading.Lock, list[Any]]:
+    """A place for the answer. Worked out in here, its progress would be replayed at every hit."""
+    return threading.Lock(), []

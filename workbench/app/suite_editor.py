@@ -57,7 +57,7 @@ def toolbar(view: CheckedTest) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         if st.button("Add an expectation", icon=":material/add:"):
             expectation_dialog(view, len(view.test.expectations))
-        if view.source and st.button("Correct", icon=":material/spellcheck:"):
+        if view.source and st.button("Give a correction", icon=":material/spellcheck:"):
             _correction_dialog(view)
         if (len(view.user_turns()) > 1 or view.check.stand_ins or view.test.bindings) and st.button(
             "Set-up", icon=":material/tune:"

@@ -1,8 +1,8 @@
 """Small parts that every page uses."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import pandas as pd
@@ -10,7 +10,8 @@ import streamlit as st
 
 from workbench import WorkbenchError
 from workbench.api import Project
-from workbench.app import downloads
+from workbench.app import downloads, progress
+from workbench.app.markdown import md
 from workbench.app.navigation import page
 from workbench.app.state import project, query
 from workbench.core.curation.log import Edit
@@ -21,7 +22,7 @@ from workbench.views.transcript import Transcript
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-__all__ = ["counted", "project", "query"]
+__all__ = ["counted", "md", "project", "query"]
 
 Result = TypeVar("Result")
 BadgeColour = Literal["blue", "violet", "green", "red", "gray", "orange"]
@@ -37,14 +38,6 @@ STATE_COLOURS: dict[str, BadgeColour] = {
 CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 
 _MESSAGES = "messages"
-_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
-# Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
-_SHORTHAND = re.compile(r"(?<=:)(?=[\w+/-]+:|//)|(?<=[-<>~])(?=[-=>])|(?<=www)(?=\.)|(?=@\w)")
-
-
-def md(text: object) -> str:
-    """Users' text for anywhere that Streamlit reads Markdown: labels, captions, help, toasts."""
-    return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(str(text).split())))
 
 
 def family_dot(family_id: str | None) -> str:
@@ -86,7 +79,8 @@ def act(action: Callable[..., Result], *args: Any, **kwargs: Any) -> Result | No
     after it. Elsewhere, follow it with `st.rerun()`.
     """
     try:
-        result = action(project(), *args, **kwargs)
+        with progress.floating() as report:
+            result = action(project().using(progress=report), *args, **kwargs)
     except WorkbenchError as error:
         st.session_state.setdefault(_MESSAGES, []).append(error)
         return None
@@ -132,13 +126,9 @@ def show_error(error: WorkbenchError) -> None:
 
 @contextmanager
 def working() -> Iterator[Project]:
-    """The project, with a progress bar for whatever is slow."""
+    """The project, with a progress bar here. Leaving the page stops the work."""
     slot = st.empty()
-
-    def report(stage: str, done: int, total: int | None) -> None:
-        slot.progress(min(done / total, 1.0) if total else 0.0, md(stage) + "…")
-
-    yield project().using(progress=report)
+    yield project().using(progress=partial(progress.draw, slot))
     slot.empty()
 
 

@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 from workbench.core.compare.results import Comparison, GroupComparison, MetricComparison
 from workbench.core.wording import points, points_range
 from workbench.figures.failure_map import failure_map
-from workbench.figures.runs import LEGEND, cost_scatter, hover, interval_rows, nothing
-from workbench.figures.style import ACCENT, BAD, GOOD, GREY, WARN, plain
+from workbench.figures.intervals import interval_rows
+from workbench.figures.runs import cost_scatter
+from workbench.figures.style import ACCENT, BAD, GOOD, GREY, LEGEND, WARN, hover, nothing, plain
 
 _MOST_GROUPS = 30
 _AXIS = {"title": "Change in points, with 95% interval", "zeroline": False}
@@ -66,7 +67,13 @@ def forest(groups: Sequence[GroupComparison]) -> go.Figure:
     for group in sorted(shown, key=lambda group: group.difference or 0):
         failures = f"{group.baseline_failures:,} → {group.candidate_failures:,}"
         detail = f"Failures: {failures}. Cases: {group.cases:,}."
-        rows.append(_interval(group, group.name, detail) | _LOOKS[group.change])
+        row = _interval(group, group.name, detail) | _LOOKS[group.change]
+        # Crashes are in no rate, so a family of them would seem not to have changed.
+        if group.baseline_errors != group.candidate_errors:
+            row["value"] = (
+                f"{row['value']}, errors {group.baseline_errors:,} → {group.candidate_errors:,}"
+            )
+        rows.append(row)
     return _changes(rows).update_layout(showlegend=True)
 
 

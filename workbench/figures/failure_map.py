@@ -15,6 +15,8 @@ _MOST_NAMES = 30
 _NAME_WIDTH = 24
 # The size in pixels that dots and names are fitted to.
 _CANVAS = (830, 630)
+_EDGE = 16
+_LEADER = {"showarrow": True, "arrowhead": 0, "arrowwidth": 1.5, "axref": "x", "ayref": "y"}
 _SEVERITY_COLOURS = {"critical": BAD, "high": WARN, "medium": PALETTE[0], "low": PALETTE[2]}
 
 
@@ -63,7 +65,7 @@ def failure_map(
     # Most names sit above their dots.
     middle = (low + high) / 2 + extent * (0, 0.025)
     figure.update_layout(
-        annotations=[*_names(points, scale), *_sample_notice(len(drawn), len(points))],
+        annotations=[*_names(drawn, scale, middle[0]), *_sample_notice(len(drawn), len(points))],
         xaxis_range=[middle[0] - extent[0] / 2, middle[0] + extent[0] / 2],
         yaxis_range=[middle[1] - extent[1] / 2, middle[1] + extent[1] / 2],
     )
@@ -128,7 +130,7 @@ def _dots(dots: pd.DataFrame, selected: frozenset[str]) -> dict[str, Any]:
     }
 
 
-def _names(points: pd.DataFrame, scale: float) -> Iterator[dict[str, Any]]:
+def _names(points: pd.DataFrame, scale: float, middle: float) -> Iterator[dict[str, Any]]:
     """Larger families choose first. A name goes where it covers the fewest dots and no name."""
     pixels = points[["x", "y"]].to_numpy() * scale
     groups = points.groupby(points["family_id"].fillna("")).indices
@@ -139,23 +141,33 @@ def _names(points: pd.DataFrame, scale: float) -> Iterator[dict[str, Any]]:
         lines = text.split("<br>")
         half = np.array([3.2 * max(map(len, lines)) + 3, 8 * len(lines) + 1])
         spots = _spots_around(pixels[rows], half + scale / 2 + 2)
+        room = _CANVAS[0] / 2 - _EDGE - half[0]
+        spots[:, 0] = spots[:, 0].clip(middle * scale - room, middle * scale + room)
         free = [s for s in spots if all((abs(s - box[:2]) > half + box[2:]).any() for box in taken)]
         if not free:
             continue
         spot = min(free, key=lambda s: (abs(pixels - s) < half + scale / 3).all(axis=1).sum())
         taken.append(np.concatenate([spot, half]))
         x, y = spot / scale
-        yield {"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": 12}}
+        label = {"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": 12}}
+        gaps = np.hypot(*np.maximum(abs(pixels - spot) - half, 0).T)
+        nearest = rows[gaps[rows].argmin()]
+        # Where another family is about as near, a line says whose name it is.
+        if np.delete(gaps, rows).min(initial=np.inf) < gaps[nearest] + _EDGE / 2:
+            dot_x, dot_y = pixels[nearest] / scale
+            label |= _LEADER | {"ax": x, "ay": y, "x": dot_x, "y": dot_y}
+            label["arrowcolor"] = family_colour(str(family_id))
+        yield label
 
 
-def _spots_around(members: np.ndarray, clearance: np.ndarray) -> list[np.ndarray]:
+def _spots_around(members: np.ndarray, clearance: np.ndarray) -> np.ndarray:
     """Above, below and beside the main island of a family, and then on it."""
     centre = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
     distances = np.hypot(*(members - centre).T)
     island = members[distances <= 2.2 * np.median(distances)]
     low, high = island.min(axis=0), island.max(axis=0)
     middle, reach = (low + high) / 2, (high - low) / 2 + clearance
-    return [middle + reach * side for side in ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))]
+    return np.array(middle + reach * [(0, 1), (0, -1), (1, 0), (-1, 0), (0, 0)])
 
 
 def _sample_notice(drawn: int, total: int) -> list[dict[str, Any]]:

@@ -11,68 +11,20 @@ import plotly.graph_objects as go
 from workbench.core.runs.metrics import BUILT_IN
 from workbench.core.runs.summary import RunDetails
 from workbench.core.wording import number, percent, percent_range
-from workbench.figures.style import ACCENT, GREY, PALETTE, plain, styled
+from workbench.figures.intervals import error_bars, interval_rows
+from workbench.figures.style import ACCENT, GREY, LEGEND, PALETTE, hover, nothing, plain, styled
 
 RATE_AXIS = {"title": "Pass rate, with 95% interval", "tickformat": ".0%", "zeroline": False}
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None}
 _WHOLE_RANGE = [-0.02, 1.02]
 _HEIGHT = 340
 _MOST_NAMED = 8
 _MOST_ROWS = 30
 
 
-def nothing(text: str) -> go.Figure:
-    hidden = {"visible": False}
-    figure = styled(go.Figure(), height=160, xaxis=hidden, yaxis=hidden)
-    return figure.add_annotation(text=text, showarrow=False)
-
-
 def short(name: str, length: int) -> str:
     """A label cut in the middle, since the names of runs often differ only at the end."""
     head = length // 3
     return plain(name if len(name) <= length else f"{name[:head]}…{name[head + 1 - length :]}")
-
-
-def error_bars(estimate: Any, low: Any, high: Any, colour: str) -> dict[str, Any]:
-    estimate, low, high = (np.asarray(values, dtype=float) for values in (estimate, low, high))
-    lengths = {"array": (high - estimate).tolist(), "arrayminus": (estimate - low).tolist()}
-    return lengths | {"color": colour, "thickness": 2, "width": 0}
-
-
-def hover(texts: Sequence[str]) -> dict[str, Any]:
-    return {"hovertext": list(texts), "hovertemplate": "%{hovertext}<extra></extra>"}
-
-
-def interval_rows(rows: pd.DataFrame, *, axis: dict[str, Any]) -> go.Figure:
-    """One labelled interval a row, from the top.
-
-    The columns are label (escaped), estimate, low, high, value (on the right), hover, colour,
-    symbol and kind (the legend's entry).
-    """
-    rows = rows.reset_index(drop=True)
-    places = {"tickvals": list(rows.index), "range": [len(rows) - 0.5, -0.5], "zeroline": False}
-    places |= {"showgrid": False, "fixedrange": True, "automargin": True, "tickmode": "array"}
-    figure = styled(
-        go.Figure(),
-        height=95 + (30 if len(rows) <= 15 else 21) * max(len(rows), 2),
-        xaxis=axis | {"showgrid": True},
-        yaxis=places | {"ticktext": list(rows["label"])},
-        yaxis2=places | {"ticktext": list(rows["value"]), "side": "right", "overlaying": "y"},
-        showlegend=rows["kind"].nunique() > 1,
-        legend=LEGEND,
-    )
-    for (kind, colour, symbol), part in rows.groupby(["kind", "colour", "symbol"], sort=False):
-        figure.add_scatter(
-            name=kind,
-            x=list(part["estimate"]),
-            y=list(part.index),
-            mode="markers",
-            marker={"color": colour, "size": 10, "symbol": symbol},
-            error_x=error_bars(part["estimate"], part["low"], part["high"], str(colour)),
-            **hover(list(part["hover"])),
-        )
-    # Plotly draws the right-hand axis only if a trace uses it.
-    return figure.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)
 
 
 def _rate_hovers(rates: pd.DataFrame) -> list[str]:

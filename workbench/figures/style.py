@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -16,6 +17,7 @@ PALETTE = (
     *("#5b6cf0", "#f0803c", "#12a594", "#e5484d", "#a360e0", "#d9a400", "#2ea3e0", "#e0559f"),
     *("#5fae3c", "#b07a52", "#3e63a8", "#ff9b85", "#0c7d6c", "#b02e55", "#9fa8ff", "#8f9a27"),
 )
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None}
 
 
 def family_colour(family_id: str | None) -> str:
@@ -41,3 +43,13 @@ def styled(figure: go.Figure, **layout: Any) -> go.Figure:
         yaxis={"automargin": True},
     )
     return figure.update_layout(**layout)
+
+
+def nothing(text: str) -> go.Figure:
+    hidden = {"visible": False}
+    figure = styled(go.Figure(), height=160, xaxis=hidden, yaxis=hidden)
+    return figure.add_annotation(text=text, showarrow=False)
+
+
+def hover(texts: Sequence[str]) -> dict[str, Any]:
+    return {"hovertext": list(texts), "hovertemplate": "%{hovertext}<extra></extra>"}

@@ -17,7 +17,7 @@ from workbench.core.wording import counted, percent
 from workbench.figures.failure_map import failure_map
 from workbench.report import tables
 from workbench.report.results import ComparisonReport, table_html
-from workbench.report.tables import Table, shortened
+from workbench.report.tables import Table, truncated
 from workbench.views import render, stylesheet
 
 if TYPE_CHECKING:
@@ -55,12 +55,8 @@ def comparison_page(
     found = result.tables()
     runs = (result.baseline, result.candidate)
     judges = ((run.name, project.run_details(run.run_id).judge) for run in runs)
-    costs = [
-        m.name
-        for m in result.metrics
-        if m.name in ("cost_usd", "latency_ms") and m.difference is not None
-    ]
     changed = "Each line is one way of failing, with how much better or worse the candidate does."
+    ungrouped = [tables.UNGROUPED] * bool(project.undiscovered())
     sections = [
         Section(
             "Pass rate",
@@ -71,17 +67,21 @@ def comparison_page(
             [result.plot_difference()],
             [found["runs"]],
         ),
-        Section("Families", [changed], [result.plot_forest()], [found["families"]])
+        Section(
+            "Families", [changed, tables.FOREST_KEY], [result.plot_forest()], [found["families"]]
+        )
         if result.families
         else None,
-        Section("What changed on the map", [_MAP_CAPTION], [project.comparison_map(result)])
+        Section(
+            "What changed on the map", [_MAP_CAPTION, *ungrouped], [project.comparison_map(result)]
+        )
         if result.families
         else None,
         Section("Tags", [], [result.plot_forest("tags")], [found["tags"]]) if result.tags else None,
         Section(
             "Cost and other metrics",
             [],
-            [result.plot_cost(name) for name in costs],
+            [result.plot_cost(name) for name in result.costs()],
             [found["metrics"]],
         ),
         Section("Changed cases", [tables.counts_sentence(result)], [], [found["cases"]]),
@@ -118,7 +118,7 @@ def project_page(project: "ComparingMethods", heading: Heading, *, transcripts: 
         largest = families.nlargest(1, "size").to_dict("records")[0]
         lead += (
             f", in {counted(len(families), 'family', 'families')}. The largest is"
-            f" “{shortened(largest['name'])}”, with {percent(largest['share'])} of them"
+            f" “{truncated(largest['name'])}”, with {percent(largest['share'])} of them"
         )
     rows = [
         [row["name"], row["state"], f"{row['size']:,}", percent(row["share"])]
@@ -185,10 +185,10 @@ def _quote(project: "ComparingMethods", examples: Iterable[Example]) -> list[dic
     """The first examples, as far as there is room for them."""
     quoted, room = [], _TRANSCRIPT_BYTES
     for title, traces in islice(examples, _MOST_EXAMPLES):
-        sides = [(shortened(caption), project.trace(key).html()) for caption, key in traces if key]
+        sides = [(truncated(caption), project.trace(key).html()) for caption, key in traces if key]
         size = sum(len(html.encode()) for _, html in sides)
         room -= size * (fits := size <= room)
-        quoted.append({"title": shortened(title), "sides": sides if fits else []})
+        quoted.append({"title": truncated(title), "sides": sides if fits else []})
     return quoted
 
 
@@ -203,13 +203,13 @@ def _page(
 ) -> str:
     return render(
         "report.html",
-        title=shortened(heading.title or title, 300),
-        comment=shortened(heading.comment or "", 20_000),
-        author=shortened(heading.author),
+        title=truncated(heading.title or title, 300),
+        comment=truncated(heading.comment or "", 20_000),
+        author=truncated(heading.author),
         today=datetime.now(UTC),
         banner=banner,
         sections=[
-            section._replace(text=[shortened(text, 1000) for text in section.text])
+            section._replace(text=[truncated(text, 1000) for text in section.text])
             for section in sections
             if section
         ],

@@ -133,10 +133,10 @@ class ComparisonReport(Comparison):
         return render(
             "verdict.html",
             verdict=self.verdict,
-            summary=tables.shortened(self.summary, 1000),
+            summary=tables.truncated(self.summary, 1000),
             reasons=self._other_reasons(),
             gains=tables.gains_sentence(self),
-            remarks=[tables.shortened(text, 1000) for text in tables.remarks(self)[:_MOST_REASONS]],
+            remarks=[tables.truncated(text, 1000) for text in tables.remarks(self)[:_MOST_REASONS]],
         )
 
     def plot_difference(self) -> "go.Figure":
@@ -151,6 +151,11 @@ class ComparisonReport(Comparison):
 
         return forest(tables.by_importance(getattr(self, by)))
 
+    def costs(self) -> list[str]:
+        """Those of `cost_usd` and `latency_ms` that both runs measured."""
+        measured = {metric.name for metric in self.metrics if metric.difference is not None}
+        return [name for name in ("cost_usd", "latency_ms") if name in measured]
+
     def plot_cost(self, metric: str = "cost_usd") -> "go.Figure":
         """The pass rate of both runs against the mean of a metric, such as `latency_ms`."""
         from workbench.figures.comparison import trade_off
@@ -159,7 +164,7 @@ class ComparisonReport(Comparison):
 
     def _other_reasons(self) -> list[str]:
         """The summary gives the first."""
-        reasons = [tables.shortened(text, 1000) for text in self.reasons[1:]]
+        reasons = [tables.truncated(text, 1000) for text in self.reasons[1:]]
         more = len(reasons) - _MOST_REASONS
         return reasons[:_MOST_REASONS] + [f"And {more:,} more."] * (more > 0)
 

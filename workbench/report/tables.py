@@ -22,6 +22,13 @@ _LONGEST_CELL = 160
 _RATE_COLUMNS = ("Pass rate", "95% interval", "Cases", "Passed", "Failed", "Errors", "Unmeasured")
 
 
+FOREST_KEY = (
+    "Colour says whether these very cases changed by more than chance. The line says what to"
+    " expect on other cases like them, so it can cross zero even then."
+)
+UNGROUPED = "Failures that have not been grouped yet have no family, and are shown as unplaced."
+
+
 class Table(NamedTuple):
     title: str
     columns: Sequence[str]
@@ -32,12 +39,12 @@ class Table(NamedTuple):
 
     def first(self, limit: int) -> "Table":
         """A table of bounded size, which says what it leaves out."""
-        rows = [[shortened(cell) for cell in row] for row in self.rows[:limit]]
+        rows = [[truncated(cell) for cell in row] for row in self.rows[:limit]]
         more = f"The first {limit:,} of {len(self.rows):,} are shown." * (len(self.rows) > limit)
         return self._replace(rows=rows, note=f"{more} {self.note}".strip())
 
 
-def shortened(text: str, length: int = _LONGEST_CELL) -> str:
+def truncated(text: str, length: int = _LONGEST_CELL) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
@@ -241,7 +248,7 @@ def gains_sentence(result: Comparison) -> str:
     """The families that got significantly better, and those whose tests stopped crashing."""
 
     def names(families: list[GroupComparison]) -> str:
-        return some([f"“{shortened(family.name)}”" for family in families], 8)
+        return some([f"“{truncated(family.name)}”" for family in families], 8)
 
     ranked = by_importance(result.families)
     gains = [family for family in ranked if family.change == "improved"]

@@ -1,5 +1,6 @@
 """HTML forms of things, shared by notebooks, pages and reports. All text is escaped."""
 
+import re
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -12,13 +13,15 @@ if TYPE_CHECKING:
 def _templates() -> "jinja2.Environment":
     import jinja2
 
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["around_commands"] = re.compile("`(workbench [^`]*)`").split
+    return environment
 
 
 def render(template: str, **values: Any) -> str:
