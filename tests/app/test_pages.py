@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from support.app import choose, settle
 from support.maps import hover, press
-from support.traces import failure, results, trace
+from support.traces import failure, failures, results, trace
 from workbench.app.navigation import PAGES
 
 PATHS = ["" if name == "overview" else name for name in PAGES]
@@ -37,6 +37,18 @@ def test_an_empty_project_invites_and_the_sample_fills_every_page(project, serve
             page.get_by_test_id("stAlertContentError").filter(has_not_text="is back")
         ).to_have_count(0)
     assert elsewhere == []
+
+
+def test_the_overview_leads_from_ungrouped_failures_to_a_report(project, serve, page):
+    project.ingest(failures("timeout", 12) + failures("key", 10))
+    serve(project).visit(page)
+    expect(page.get_by_text("Group the failures into families")).to_be_visible()
+    press(page, "Group 22 new failures")
+    expect(page.get_by_role("link", name="All 2 families")).to_be_visible()
+    press(page, "Report", "Build report")
+    with page.expect_download() as download:
+        press(page, "Download report")
+    assert "22 failures in 22 traces, in 2 families" in download.value.path().read_text("utf-8")
 
 
 def test_trace_text_stays_text(project, serve, page):
