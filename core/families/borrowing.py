@@ -32,7 +32,7 @@ def encode_many(
         columns, weights = map(np.concatenate, zip(*parts, strict=True))
     lenders = waiting[:0]
     while len(waiting):
-        progress("Embedding signatures", len(texts) - len(waiting), len(texts))
+        progress("Comparing failures", len(texts) - len(waiting), len(texts))
         batch, waiting = waiting[:ROUND], waiting[ROUND:]
         vectors[batch] = encode([texts[index] for index in batch])
         lenders = np.concatenate([lenders, batch])

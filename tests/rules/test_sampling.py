@@ -101,3 +101,11 @@ def test_a_verdict_on_several_trials_marks_each_in_the_sample(project):
     project.ingest([{"input": f"question {n}", "case_id": n} for n in range(3)], run="v1")
     project.judge_trials(project.draw_sample(3, run="v1"), "fail")
     assert project.estimated_failure_rate().failed == 3
+
+
+def test_the_recorded_verdict_is_hidden_while_marking(project):
+    outcome = {"status": "success", "evaluations": [{"name": "grader", "passed": True}]}
+    project.ingest([{"trace_id": "t1", "input": "Hello", "output": "Hi", "outcome": outcome}])
+    for word in ("success", "grader"):
+        assert word in project.trace("t1").html()
+        assert word not in project.trace_to_mark("t1").html()

@@ -41,10 +41,10 @@ class SamplingMethods(ProjectBase):
             )
 
     def trace_to_mark(self, trace_id: str | int) -> Transcript:
-        """A trace without what rules and analysts hold against it, which would sway the mark."""
+        """A trace without its verdict or anything held against it, which would sway the mark."""
         with self.store.read() as db:
             [key] = self._keys(db, trace_id)
-            return Transcript(str(trace_id), traces.load(db, [key])[key])
+            return Transcript(str(trace_id), traces.load(db, [key])[key], hides_verdict=True)
 
     def mark(self, trace_id: str | int, verdict: str, note: str | None = None) -> Edit:
         """Mark a trace of the sample "pass", "fail", or "skip" where it cannot be judged.

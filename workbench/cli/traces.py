@@ -76,8 +76,9 @@ def as_lines(transcript: "Transcript") -> list[str]:
     from workbench.views.transcript import brief, pretty
 
     label = transcript.label
+    status = None if transcript.hides_verdict else transcript.trace.status
     facts = [
-        ("Status", ", ".join(filter(None, [transcript.trace.status, transcript.review]))),
+        ("Status", ", ".join(filter(None, [status, transcript.review]))),
         ("Family", transcript.family and f"{transcript.family_id} {transcript.family}"),
         ("Signature", transcript.signature),
         *(("Evidence", f"{e.kind} ({e.source}): {e.message}") for e in transcript.evidence),

@@ -33,6 +33,7 @@ class Transcript:
     labelled_by_model: str | None = None
     note: str | None = None
     comparison: "list[Row]" = field(default_factory=list)
+    hides_verdict: bool = False
 
     @property
     def is_failure(self) -> bool:
@@ -48,6 +49,8 @@ class Transcript:
         answers = {id(call): result for call, result in self.trace.exchanges()}
         answered = {id(result) for result in answers.values()}
         events = self.trace.conversation()
+        if self.hides_verdict:
+            events = [event for event in events if event.type != "evaluation"]
         return [(event, answers.get(id(event))) for event in events if id(event) not in answered]
 
     def contrast(self) -> list[dict[str, Any]]:
