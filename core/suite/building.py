@@ -75,7 +75,7 @@ def build(
     with store.read() as db:
         taken = _taken(db)
         redone = f"status = 'draft' AND ({regenerate} OR {refresh} AND {_AS_DRAFTED})"
-        drafts = storage.load(db, storage.ids_where(db, redone))
+        drafts = storage.load_where(db, redone)
     again = list(redrafted(store, drafts, contrast))
     fresh, undraftable = [], 0
     for made in _drafts(store, slots, contrast, taken, progress):

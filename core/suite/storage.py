@@ -61,13 +61,16 @@ def every_version(db: Database) -> set[tuple[str, str]]:
 def load(db: Database, test_ids: Sequence[str]) -> list[Stored]:
     """The current version of each of these tests that exists."""
     with registered(db, "named", {"test_id": pa.array(test_ids, pa.string())}):
-        rows = records(
-            db,
-            "SELECT test_rows.*, body FROM test_rows JOIN test_versions USING (edit_id, test_id)"
-            " WHERE test_id IN (FROM named)",
-        )
-    by_id = {row["test_id"]: row for row in rows}
-    return [_stored(by_id[test_id]) for test_id in test_ids if test_id in by_id]
+        by_id = {found.test.test_id: found for found in load_where(db, "test_id IN (FROM named)")}
+    return [by_id[test_id] for test_id in test_ids if test_id in by_id]
+
+
+def load_where(db: Database, condition: str) -> list[Stored]:
+    query = f"""
+        SELECT chosen.*, body FROM (FROM test_rows WHERE {condition}) AS chosen
+        JOIN test_versions USING (edit_id, test_id) ORDER BY test_id
+    """
+    return list(map(_stored, records(db, query)))
 
 
 def _stored(row: dict[str, Any]) -> Stored:

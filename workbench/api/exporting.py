@@ -22,7 +22,7 @@ class ExportingMethods(ProjectBase):
         from workbench.core.suite.model import Suite, SuiteSettings
 
         with self.store.read() as db:
-            tests = storage.load(db, storage.ids_where(db, "status = 'approved'"))
+            tests = storage.load_where(db, "status = 'approved'")
         settings = self.store.config.read("suite", SuiteSettings)
         return Suite(deterministic=settings.deterministic, tests=[s.test for s in tests])
 

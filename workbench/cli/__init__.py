@@ -51,9 +51,25 @@ def _start(context: typer.Context, project: Folder = None, version: setup.Versio
     context.obj = project
 
 
+def _keep_only(word: str) -> None:
+    """Leave out the modules without this command, since Typer builds every one that it has."""
+    having = [
+        group
+        for group in app.registered_groups
+        if (part := group.typer_instance) and word in _names(part)
+    ]
+    app.registered_groups = having or app.registered_groups
+
+
+def _names(part: typer.Typer) -> list[str | None]:
+    commands = (c.name or (c.callback and c.callback.__name__) for c in part.registered_commands)
+    return [*commands, *(group.name for group in part.registered_groups)]
+
+
 def main() -> None:
     # By default, a fifth of the time spent importing libraries goes on looking for garbage.
     gc.set_threshold(50_000)
+    _keep_only("".join(sys.argv[1:2]))
     try:
         app(prog_name="workbench")
     except Exception as error:
