@@ -5,7 +5,7 @@ import re
 import runpy
 import shlex
 import shutil
-from importlib.metadata import metadata
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -87,7 +87,7 @@ def test_every_value_of_a_choice_is_accepted(cli, project):
 # evalkeep's script leaves a file open.
 @pytest.mark.filterwarnings("ignore:unclosed file.*rows.jsonl:ResourceWarning")
 def test_the_commands_in_its_readme_run_as_written(cli, tmp_path, monkeypatch, _demo_folder):
-    readme = metadata("evalkeep").get_payload().replace("\\\n", "")
+    readme = distribution("evalkeep").read_text("METADATA").replace("\\\n", "")
     blocks = re.findall(r"```bash\n(.*?)```", readme, re.DOTALL)
     lines = re.findall(r"(?:^|&& )evalkeep ([^&#\n]+)", "\n".join(blocks), re.MULTILINE)
     assert (lines[0], len(lines)) == ("demo .", 18)
