@@ -36,7 +36,7 @@ _SIBLING_KEYS = f"""
 """
 _OUTDATED = f"""
     WITH failing AS (SELECT key, case_id, run_id, input, digest, has_expected, description
-        FROM failure_rows),
+        FROM failure_rows WHERE $all OR family_id IS NOT NULL OR signed_as IS NOT NULL),
     findings AS (SELECT key, list(message ORDER BY rule) AS findings FROM rule_matches GROUP BY key)
     SELECT key, description, findings, siblings, md5(concat_ws('|',
         {_METHOD}, digest, description, findings::VARCHAR, siblings_stamp,
@@ -100,10 +100,11 @@ def siblings_of(db: Database, key: int) -> list[Trace]:
     return [loaded[key] for key in keys]
 
 
-def refresh_signatures(store: Store, progress: Progress = silent) -> None:
+def refresh_signatures(store: Store, progress: Progress = silent, *, new: bool = True) -> None:
+    """Without `new`, only those of failures that have been placed or seen by a discovery."""
     contrast = current_contrast(store)
     with store.read() as db:
-        outdated = records(db, _OUTDATED, {"contrast": contrast.model_dump_json()})
+        outdated = records(db, _OUTDATED, {"contrast": contrast.model_dump_json(), "all": new})
     apply = in_parallel if len(outdated) >= _PARALLEL_FROM else map
     done = 0
     for signed in apply(_sign, _chunks(store, outdated, contrast)):

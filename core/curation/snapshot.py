@@ -31,7 +31,7 @@ _STANDING = """(
                 OR NOT in_curated
             )
         ) AS is_new
-    FROM failure_rows JOIN signatures USING (key)
+    FROM failure_rows LEFT JOIN signatures USING (key)
     LEFT JOIN (SELECT family_id, curated FROM family_rows) USING (family_id)
 )"""
 _FAILURES = f"""
@@ -42,7 +42,7 @@ _FAILURES = f"""
         SELECT run_id, key AS case_id, value ->> 'family_id' AS tested_family
         FROM runs, json_each(setup, '$.families') WHERE target IS NOT NULL
     ) USING (run_id, case_id)
-    ORDER BY key
+    WHERE text IS NOT NULL ORDER BY key
 """
 _SIGNATURES = """
     SELECT key, text, source, context, title FROM signatures SEMI JOIN wanted USING (key)
@@ -116,9 +116,10 @@ def last_placement(db: Database) -> int:
 
 def count_new(store: Store, progress: Progress) -> int:
     """How many failures the next discovery would take up."""
-    refresh_signatures(store, progress)
+    refresh_signatures(store, progress, new=False)
     with store.read() as db:
-        return int(scalar(db, f"SELECT count(*) FROM {_STANDING} WHERE is_new"))
+        query = f"SELECT count(*) FROM {_STANDING} WHERE is_new OR text IS NULL AND NOT by_hand"
+        return int(scalar(db, query))
 
 
 def take_snapshot(store: Store, progress: Progress = silent) -> Snapshot:

@@ -233,3 +233,14 @@ def test_other_failures_under_the_ids_of_ones_taken_back_are_grouped_afresh(proj
     after = placements(project)
     assert after["timeout-0"] == before["timeout-0"]
     assert "No space" in project.family(after["key-0"]).name
+
+
+def test_counting_new_failures_agrees_with_the_discovery_that_follows(project):
+    project.ingest(failures("timeout", 6))
+    assert (project.undiscovered(), project.discover().placed, project.undiscovered()) == (6, 6, 0)
+    project.ingest(failures("key", 5))
+    project.move("key-0", None)
+    project.note("timeout-0", "It gave the customer a wrong date")
+    assert project.undiscovered() == 5
+    project.failures()
+    assert project.undiscovered() == 5
