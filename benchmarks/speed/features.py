@@ -15,8 +15,8 @@ _READS = (
     *("families show F1", "families suggest", "runs list", "history"),
 )
 _CHANGES = (
-    *("families merge F1 F2", "undo", "discover", "tests build", "tests approve --verified"),
-    *("export --format promptfoo", "rules add loop", "report --out report.html", "doctor"),
+    *("families merge F1 F2", "undo", "discover", "tests build", "tests approve DRAFTS"),
+    *("export --format promptfoo", "rules add empty_answer", "report --out report.html", "doctor"),
 )
 _CALLS = (
     *("traces()", "traces(search='refund')", "failures()", "families()", "family('F1')", "map()"),
@@ -40,9 +40,17 @@ def commands(with_peers: bool) -> None:
     for words in (*_READS, *_CHANGES):
         tries = range(3 if words in _READS else 1)
         costs = (
-            typical([run(folder, WORKBENCH, *words.split()) for _ in tries]) for folder in folders
+            typical([run(folder, WORKBENCH, *_filled(words, folder)) for _ in tries])
+            for folder in folders
         )
         row(f"`{words}`", *costs)
+
+
+def _filled(words: str, folder: Path) -> list[str]:
+    if "DRAFTS" in words:
+        drafts = workbench.open(folder).tests(status="draft")["test_id"]
+        words = words.replace("DRAFTS", " ".join(drafts))
+    return words.split()
 
 
 def calls(with_peers: bool) -> None:
