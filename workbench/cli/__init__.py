@@ -29,20 +29,12 @@ from workbench.cli import (
 from workbench.cli.session import Folder
 from workbench.core.errors import was_interrupted
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for _module in (
+_MODULES = (
     *(setup, importing, traces, failures, rules, sampling, families, insights, analysis),
     *(history, suite, targets, running, runs, comparing, querying, health, switching),
-):
-    app.add_typer(_module.app)
+)
 
 
-@app.callback()
 def _start(context: typer.Context, project: Folder = None, version: setup.Version = False) -> None:
     """Find out why your LLM agent fails, cover it with tests, and check the fix.
 
@@ -51,14 +43,26 @@ def _start(context: typer.Context, project: Folder = None, version: setup.Versio
     context.obj = project
 
 
-def _keep_only(word: str) -> None:
-    """Leave out the modules without this command, since Typer builds every one that it has."""
-    having = [
-        group
-        for group in app.registered_groups
-        if (part := group.typer_instance) and word in _names(part)
-    ]
-    app.registered_groups = having or app.registered_groups
+def _assembled(parts: list[typer.Typer]) -> typer.Typer:
+    whole = typer.Typer(
+        callback=_start,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for part in parts:
+        whole.add_typer(part)
+    return whole
+
+
+app = _assembled([module.app for module in _MODULES])
+
+
+def _app_for(word: str) -> typer.Typer:
+    """Only the part that has this command, since Typer builds every command that it is given."""
+    having = [module.app for module in _MODULES if word in _names(module.app)]
+    return _assembled(having) if having else app
 
 
 def _names(part: typer.Typer) -> list[str | None]:
@@ -69,9 +73,8 @@ def _names(part: typer.Typer) -> list[str | None]:
 def main() -> None:
     # By default, a fifth of the time spent importing libraries goes on looking for garbage.
     gc.set_threshold(50_000)
-    _keep_only("".join(sys.argv[1:2]))
     try:
-        app(prog_name="workbench")
+        _app_for("".join(sys.argv[1:2]))(prog_name="workbench")
     except Exception as error:
         if was_interrupted(error):
             sys.exit(130)
