@@ -21,6 +21,9 @@ BARE = """() => [...document.querySelectorAll('table, [data-testid="stDataFrame"
     .filter(table => !table.closest('[class*="st-key-table-"]')
         ?.querySelector('[class*="st-key-save-"]'))
     .map(table => table.outerHTML.slice(0, 200))"""
+# A click on a button that is still sliding into view can miss it.
+UNFOLDED = """() => [...document.querySelectorAll('[data-testid="stExpander"] details')]
+    .every(fold => fold.open && !fold.getAnimations().length)"""
 
 
 def draws_a_table(node):
@@ -51,10 +54,11 @@ def saved(page, name, format):
 def every_table(page):
     """Both files of each table on the page, which must agree. Returns their sizes."""
     assert page.evaluate(BARE) == []
-    for folded in page.locator('[data-testid="stExpander"] details:not([open]) > summary').all()[
-        ::-1
-    ]:
-        folded.click()
+    folded = page.locator('[data-testid="stExpander"] details:not([open]) > summary')
+    for summary in reversed(folded.all()):
+        summary.click()
+        settle(page)
+    page.wait_for_function(UNFOLDED)
     sizes = {}
     for holder in page.locator('[class*="st-key-downloads-"]').all():
         name = holder.get_attribute("class").split("st-key-downloads-")[1].split()[0]
